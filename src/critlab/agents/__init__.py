@@ -1,0 +1,1 @@
+"""pydantic-ai capabilities that put a judge or a critic in an agent's loop."""

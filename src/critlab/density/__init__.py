@@ -1,0 +1,1 @@
+"""What text costs as an image, and whether it is still read right."""

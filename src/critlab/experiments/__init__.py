@@ -1,0 +1,1 @@
+"""Tasks × arms × trials: run once, stored, graded as often as wanted."""

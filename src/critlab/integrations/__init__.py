@@ -1,0 +1,1 @@
+"""critlab's judges inside other tools, and other tools' results inside critlab."""

@@ -1,0 +1,1 @@
+"""Graders that need no model: pure, synchronous, and able to say why."""

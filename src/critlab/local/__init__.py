@@ -1,0 +1,1 @@
+"""A real language model on this CPU, with no key."""

@@ -1,0 +1,56 @@
+"""A report's content, apart from how it is drawn. Every string in it is plain text, never markup."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+Tone = Literal["plain", "strong", "quiet", "good", "bad", "warning"]
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: Literal[1, 2] = 2
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Quote:
+    """Someone else's text, such as a model's answer, with its lines kept."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+    def is_numeric(self, column: int) -> bool:
+        """Whether the column holds figures, which line up on the right."""
+        return column > 0 and all(_FIGURE.fullmatch(row[column]) for row in self.rows)
+
+
+Block = Heading | Paragraph | Bullets | Quote | Table
+
+_FIGURE = re.compile(r"[\d\s.,/%$()+−–<≤≥×-]*")
+# Control characters but tab and line feed, the marks that reorder text, and surrogates, which no encoding takes.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """The text with each character that a terminal would obey spelt out instead."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))

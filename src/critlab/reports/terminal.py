@@ -1,0 +1,59 @@
+"""Draws a document in the terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from rich import box
+from rich.console import Console, RenderableType
+from rich.panel import Panel
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from critlab.reports.document import Block, Bullets, Heading, Paragraph, Quote, Table, Tone, printable
+
+_STYLES: dict[Tone, str] = {
+    "plain": "",
+    "strong": "bold",
+    "quiet": "dim",
+    "good": "green",
+    "bad": "red",
+    "warning": "yellow",
+}
+_PIPED_WIDTH = 160
+
+
+def console(*, stderr: bool = False) -> Console:
+    """A console that reads no markup and no emoji codes in what it prints."""
+    out = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not out.is_terminal:
+        out.width = max(out.width, _PIPED_WIDTH)
+    return out
+
+
+def show(blocks: Iterable[Block], *, stderr: bool = False) -> None:
+    """Print a document: results to standard output, anything else with `stderr=True`."""
+    out = console(stderr=stderr)
+    for block in blocks:
+        # A piped sentence stays on one line, so that it can be searched for.
+        out.print(_draw(block), soft_wrap=not out.is_terminal and isinstance(block, Paragraph | Bullets))
+
+
+def _draw(block: Block) -> RenderableType:
+    match block:
+        case Heading(text, level):
+            return Text("\n") + Text(printable(text), style="bold underline" if level == 1 else "bold")
+        case Paragraph(text, tone):
+            return Text(printable(text), style=_STYLES[tone])
+        case Bullets(items):
+            return Text("\n".join(f"- {printable(item)}" for item in items))
+        case Quote(text):
+            return Panel(Text(printable(text)), border_style="dim", expand=False)
+        case Table(columns, rows):
+            table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+            for index, name in enumerate(columns):
+                justify = "right" if block.is_numeric(index) else "left"
+                table.add_column(Text(printable(name)), justify=justify, overflow="fold")
+            for row in rows:
+                table.add_row(*(Text(printable(cell)) for cell in row))
+            return table

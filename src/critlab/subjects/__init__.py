@@ -1,0 +1,1 @@
+"""What an experiment puts its questions to."""

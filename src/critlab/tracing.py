@@ -1,0 +1,1 @@
+"""Spans and events for experiments and grades."""
