@@ -1,0 +1,83 @@
+"""Turns a SmolLM2 checkpoint into an 8-bit GGUF file, a tensor at a time and with no torch."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import gguf
+import numpy as np
+from gguf.utility import LocalTensor, SafetensorsLocal
+from numpy.typing import NDArray
+
+_Q8 = gguf.GGMLQuantizationType.Q8_0
+
+
+def convert(checkpoint: Path, target: Path, track: Callable[[list[str]], Iterable[str]] = iter) -> None:
+    """Write the model in the folder `checkpoint` to `target`. `track` wraps the loop over tensors, to show progress."""
+    config = json.loads((checkpoint / "config.json").read_bytes())
+    tensors = SafetensorsLocal(checkpoint / "model.safetensors").tensors
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    with closing(gguf.GGUFWriter(target, "llama")) as writer:
+        _add_architecture(writer, config)
+        _add_tokenizer(writer, checkpoint)
+        for name, tensor in tensors.items():
+            kind = _Q8 if len(tensor.shape) == 2 else gguf.GGMLQuantizationType.F32
+            size = math.prod(gguf.quant_shape_to_byte_shape(tensor.shape, kind))
+            stored_name = names.get_name(name, try_suffixes=[".weight"]) or name
+            writer.add_tensor_info(stored_name, tensor.shape, np.dtype(np.float32), size, kind)
+        writer.write_header_to_file()
+        writer.write_kv_data_to_file()
+        writer.write_ti_data_to_file()
+        for name in track(list(tensors)):
+            weights = _from_bfloat16(tensors[name])
+            if name.endswith("q_proj.weight"):
+                weights = _interleave(weights, config["num_attention_heads"])
+            elif name.endswith("k_proj.weight"):
+                weights = _interleave(weights, config["num_key_value_heads"])
+            writer.write_tensor_data(gguf.quantize(weights, _Q8) if weights.ndim == 2 else weights)
+
+
+def _add_architecture(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
+    writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
+    writer.add_vocab_size(config["vocab_size"])
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_head_count(config["num_attention_heads"])
+    writer.add_head_count_kv(config["num_key_value_heads"])
+    writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
+    writer.add_rope_freq_base(config["rope_theta"])
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+
+
+def _add_tokenizer(writer: gguf.GGUFWriter, checkpoint: Path) -> None:
+    tokenizer = json.loads((checkpoint / "tokenizer.json").read_bytes())
+    ids: dict[str, int] = tokenizer["model"]["vocab"]
+    special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
+    tokens = sorted(ids, key=ids.__getitem__)
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("smollm")
+    writer.add_token_list(tokens)
+    writer.add_token_types([gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens])
+    # The chat template writes the opening token itself.
+    writer.add_add_bos_token(False)
+    gguf.SpecialVocab(checkpoint, load_merges=True).add_to_gguf(writer, quiet=True)
+
+
+def _from_bfloat16(tensor: LocalTensor) -> NDArray[np.float32]:
+    """A bfloat16 is the upper half of a float32."""
+    place = tensor.data_range
+    halves = np.fromfile(place.filename, np.uint16, count=place.size // 2, offset=place.offset)
+    return np.left_shift(halves, 16, dtype=np.uint32).view(np.float32).reshape(tensor.shape)
+
+
+def _interleave(weights: NDArray[np.float32], heads: int) -> NDArray[np.float32]:
+    """llama.cpp rotates neighbouring rows of a head together; the checkpoint pairs a head's two halves instead."""
+    return weights.reshape(heads, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
