@@ -1,0 +1,69 @@
+"""Turns `--model` and an arm's files into a subject."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, Literal
+
+from pydantic_ai.capabilities import AbstractCapability
+from pydantic_ai.exceptions import UserError
+from pydantic_ai.models import Model
+
+from critlab.errors import InputError
+from critlab.local.model import choose_model
+from critlab.subjects.claude_code import ClaudeCode
+from critlab.subjects.codex import Codex
+from critlab.subjects.guided import GuidedModel
+from critlab.subjects.program import Program
+from critlab.subjects.workspace import Workspace, Workspaces
+
+WorkspaceSubject = GuidedModel | Program
+
+_PROGRAMS = {program.prefix: program for program in (ClaudeCode, Codex)}
+_EFFORTS = ("minimal", "low", "medium", "high", "xhigh")
+
+
+def build_subject(
+    model: str | None,
+    *,
+    effort: str | None = None,
+    instructions: str | None = None,
+    workspace: Workspace,
+    fixtures: Mapping[str, Workspace] = MappingProxyType({}),
+    capabilities: Sequence[AbstractCapability[None]] = (),
+    settings: Mapping[str, Any] = MappingProxyType({}),
+    delivery: Literal["auto", "inline", "tools"] = "auto",
+) -> WorkspaceSubject:
+    """The subject for `claude-code:MODEL`, `codex:MODEL` or a pydantic-ai model; by default CRITLAB_MODEL's, or local.
+
+    A task whose data is `{"fixture": name}` works in `fixtures[name]`. Building needs no key, program or download.
+    """
+    name = (model or "").strip() or os.environ.get("CRITLAB_MODEL", "").strip() or "local"
+    prefix, _, rest = name.partition(":")
+    workspaces = Workspaces(workspace, dict(fixtures))
+    if program := _PROGRAMS.get(prefix):
+        unusable = {"capabilities": capabilities, "settings": settings, "delivery: inline": delivery == "inline"}
+        if given := [option for option, value in unusable.items() if value]:
+            raise InputError(f"{name} runs its own program, which can't take {given[0]}. Use a pydantic-ai model.")
+        return program(rest, effort, instructions, workspaces)
+
+    if effort is not None and effort not in _EFFORTS:
+        raise InputError(f"The effort of {name} is one of {', '.join(_EFFORTS)}, not {effort!r}.")
+    if prefix == "local" and delivery == "tools":
+        raise InputError("The local model can't use tools: leave `delivery` out, or choose another model.")
+    if delivery == "auto":
+        delivery = "inline" if prefix == "local" else "tools"
+    return GuidedModel(_checked(name), delivery, effort, instructions, workspaces, tuple(capabilities), dict(settings))
+
+
+def _checked(name: str) -> str | Model:
+    """The local model itself, or a hosted one's name. A wrong name is refused now; a missing key or extra can wait."""
+    try:
+        model = choose_model(name)
+    except InputError as error:
+        if "needs" in str(error) or (isinstance(error.__cause__, UserError) and "can't be used" in str(error)):
+            return name
+        raise
+    return model if model.system == "local" else name
