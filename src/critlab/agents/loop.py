@@ -1,0 +1,232 @@
+"""The loop that `Reflect` and `BestOf` share: grade each draft, ask for another or stop, and end on the best."""
+
+from __future__ import annotations
+
+import zlib
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from typing import Any, ClassVar, Self
+
+from pydantic_ai import CallToolsNode, ModelRequest, ModelResponse, RequestUsage, RunContext, TextPart, UserPromptPart
+from pydantic_ai.capabilities import AbstractCapability, AgentNode, NodeResult, WrapNodeRunHandler
+from pydantic_ai.exceptions import ModelRequestTimeout, RunCancelled, RunTimedOut, UsageLimitExceeded
+from pydantic_ai.models import ModelRequestContext
+from pydantic_ai.result import FinalResult
+from pydantic_ai.settings import ModelSettings
+from pydantic_graph import End
+
+from critlab.agents.critic import MODEL_ERRORS, Review
+from critlab.agents.grading import grade, is_pause, output_text, ungradable
+from critlab.agents.record import (
+    RECORD_KEY,
+    RESTATED_KEY,
+    Reflection,
+    Round,
+    StoppedBy,
+    last_response,
+    total_usage,
+)
+from critlab.errors import InputError
+from critlab.judges.verdict import Judge
+
+# Past `timeout=` or `cost_limit`, pydantic-ai raises where no hook can recover, so the loop stops short of both.
+_SHARE_OF_TIME_LEFT = 0.8
+_NEXT_ROUND_COSTS = Decimal("1.5")
+
+
+@dataclass
+class _Progress:
+    """What one run has done so far."""
+
+    rounds: list[Round] = field(default_factory=list[Round])
+    outputs: list[tuple[FinalResult[Any], ModelResponse]] = field(
+        default_factory=list[tuple[FinalResult[Any], ModelResponse]]
+    )
+    """For each round, what the agent returned and the response that it came from."""
+    responses: list[ModelResponse] = field(default_factory=list[ModelResponse])
+    """The writer's, in the round that is under way."""
+    in_node: bool = False
+
+
+class DraftLoop(AbstractCapability[Any]):
+    """The hooks. A subclass says who reviews a draft, and what to ask for next."""
+
+    telemetry_namespace: ClassVar[str | None] = "critlab"
+
+    max_drafts: int
+    on_round: Callable[[Round], object] | None
+    _progress: _Progress
+
+    @abstractmethod
+    def _judge(self) -> Judge | None: ...
+
+    @abstractmethod
+    def _next_prompt(self, rounds: Sequence[Round]) -> str: ...
+
+    async def _consult(self, ctx: RunContext[Any], draft: str) -> Review | None:
+        return None
+
+    def _validate(self) -> None:
+        if type(self.max_drafts) is not int or self.max_drafts < 1:
+            raise InputError(f"max_drafts is a whole number from 1 up, not {self.max_drafts!r}.")
+
+    async def for_run(self, ctx: RunContext[Any]) -> Self:
+        fresh = copy(self)
+        fresh._progress = _Progress()
+        return fresh
+
+    async def before_run(self, ctx: RunContext[Any]) -> None:
+        if sum(isinstance(capability, DraftLoop) for capability in ctx.capabilities.values()) > 1:
+            raise InputError(
+                "An agent takes one Reflect or BestOf, as each decides when the run ends: merge the rubrics."
+            )
+
+    async def before_node_run(self, ctx: RunContext[Any], *, node: AgentNode[Any]) -> AgentNode[Any]:
+        # Only `run_stream` calls this hook outside `wrap_node_run`.
+        if not self._progress.in_node:
+            raise InputError(
+                f"{type(self).__name__} can't work under run_stream(), which hands over the first draft before it is "
+                "graded: use run(), run_stream_events() or iter()."
+            )
+        return node
+
+    async def prepare_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        if not (done := len(self._progress.rounds)):
+            return request_context
+        settings = ModelSettings(**request_context.model_settings or {})
+        if "seed" in settings:
+            # The same seed would write the same draft again, and the next seed up may be the next trial's.
+            settings["seed"] = zlib.crc32(f"{settings['seed']}/{done}".encode()) >> 1
+        if (seconds := time_allowed(ctx)) is not None:
+            settings["request_timeout"] = min(seconds, settings.get("request_timeout", seconds))
+        return replace(request_context, model_settings=settings)
+
+    async def wrap_node_run(
+        self, ctx: RunContext[Any], *, node: AgentNode[Any], handler: WrapNodeRunHandler[Any]
+    ) -> NodeResult[Any]:
+        if isinstance(node, CallToolsNode):
+            self._progress.responses.append(node.model_response)
+        self._progress.in_node = True
+        try:
+            result = await handler(node)
+        except MODEL_ERRORS as error:
+            if not self._progress.rounds or isinstance(error, RunCancelled):
+                raise
+            return self._finish(ctx, _stop_for(error) or "error", f"{type(error).__name__}: {error}")
+        finally:
+            self._progress.in_node = False
+        # With a message still queued the model has another turn to come, so this is not its answer yet.
+        if not isinstance(result, End) or is_pause(result.data.output) or ctx.pending_messages:
+            return result
+
+        latest, review = await self._review(ctx, result.data)
+        if latest.approved:
+            return self._finish(ctx, "approved")
+        if review and review.error:
+            passed = latest.verdict is None or latest.verdict.outcome == "pass"
+            # While the rubric still has something to say, the loop goes on without the critic.
+            if stop := _stop_for(review.error) or ("critic_error" if passed else None):
+                return self._finish(ctx, stop, review.verdict.detail)
+        if latest.number >= self.max_drafts:
+            return self._finish(ctx, "max_drafts")
+        if not self._can_afford_another(ctx):
+            return self._finish(ctx, "usage_limit", "Another round would probably cross the cost_limit.")
+        ctx.enqueue(self._next_prompt(self._progress.rounds), priority="when_idle")
+        return result
+
+    async def _review(self, ctx: RunContext[Any], final: FinalResult[Any]) -> tuple[Round, Review | None]:
+        progress, judge = self._progress, self._judge()
+        number, draft = len(progress.rounds) + 1, output_text(final.output)
+        response = last_response(ctx.messages) or ModelResponse([])
+        with ctx.instrumentation.open_span(
+            f"round {number}", attributes={"critlab.round": number}, content={"critlab.draft": draft}
+        ) as span:
+            unfit = ungradable(draft, response.finish_reason)
+            verdict = unfit if judge is None else grade(judge, draft, response.finish_reason)
+            review = await self._consult(ctx, draft) if unfit is None else None
+            replies = review.responses if review else ()
+            latest = Round(
+                number,
+                draft,
+                verdict,
+                critique=review.verdict if review else None,
+                usage=total_usage([*progress.responses, *replies]),
+                critic_usage=total_usage(replies),
+                critic_model=replies[-1].model_name if replies else None,
+            )
+            span.set_attributes(_span_attributes(latest))
+        progress.rounds.append(latest)
+        progress.outputs.append((final, response))
+        progress.responses.clear()
+        if self.on_round:
+            self.on_round(latest)
+        return latest, review
+
+    def _can_afford_another(self, ctx: RunContext[Any]) -> bool:
+        if ctx.usage_limits is None or ctx.usage_limits.cost_limit is None or ctx.usage.cost is None:
+            return True
+        costs = [each.usage.cost for each in self._progress.rounds if each.usage.cost is not None]
+        dearest = max(costs, default=ctx.usage.cost / len(self._progress.rounds))
+        return ctx.usage.cost + dearest * _NEXT_ROUND_COSTS <= ctx.usage_limits.cost_limit
+
+    def _finish(self, ctx: RunContext[Any], stopped_by: StoppedBy, error: str | None = None) -> End[FinalResult[Any]]:
+        """End on the best draft, with the history ending on it too, so that a follow-up builds on what was returned."""
+        record = Reflection(tuple(self._progress.rounds), stopped_by, error)
+        final, response = self._progress.outputs[record.best.number - 1]
+        if response is not last_response(ctx.messages) or self._awaits_reply(ctx):
+            request, response = _restatement(ctx, record.best, response)
+            ctx.messages.extend([request, response])
+            final = FinalResult(final.output)
+        response.metadata = {**(response.metadata or {}), RECORD_KEY: record.to_dict()}
+        self._progress = _Progress()
+        return End(final)
+
+    @staticmethod
+    def _awaits_reply(ctx: RunContext[Any]) -> bool:
+        last = ctx.messages[-1]
+        return isinstance(last, ModelRequest) and any(isinstance(part, UserPromptPart) for part in last.parts)
+
+
+def time_allowed(ctx: RunContext[Any]) -> float | None:
+    """The seconds that one more call may take, if the run has a deadline, and still leave time to return."""
+    left = ctx.remaining_time()
+    return None if left is None else max(left * _SHARE_OF_TIME_LEFT, 0.001)
+
+
+def _stop_for(error: Exception) -> StoppedBy | None:
+    if isinstance(error, UsageLimitExceeded):
+        return "usage_limit"
+    return "timeout" if isinstance(error, ModelRequestTimeout | RunTimedOut) else None
+
+
+def _restatement(ctx: RunContext[Any], best: Round, source: ModelResponse) -> tuple[ModelRequest, ModelResponse]:
+    """Two marked messages that no model was paid for. History is only ever added to, which keeps prompt caches good."""
+    stamps: dict[str, Any] = {"run_id": ctx.run_id, "conversation_id": ctx.conversation_id}
+    request = ModelRequest(
+        [UserPromptPart("Stop here, and give your best answer again, unchanged.")],
+        metadata={RESTATED_KEY: best.number},
+        **stamps,
+    )
+    return request, ModelResponse(
+        [TextPart(best.draft)],
+        usage=RequestUsage(cost=Decimal(0)),
+        model_name=source.model_name,
+        finish_reason="stop" if source.finish_reason == "tool_call" else source.finish_reason,
+        metadata={RESTATED_KEY: best.number},
+        **stamps,
+    )
+
+
+def _span_attributes(latest: Round) -> dict[str, Any]:
+    attributes: dict[str, Any] = {"critlab.approved": latest.approved}
+    for name, said in (("verdict", latest.verdict), ("critique", latest.critique)):
+        if said is not None:
+            failed = [check.id for check in said.failed_checks]
+            values = {"outcome": said.outcome, "reason": said.reason, "score": said.score, "failed_checks": failed}
+            attributes |= {f"critlab.{name}.{key}": value for key, value in values.items() if value is not None}
+    return attributes
