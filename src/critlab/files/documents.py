@@ -75,17 +75,18 @@ class Document:
         data = self.data
         for part in place:
             data = data[part]
-        spellings = dict(self._tree.spellings) if self._tree else {}
+        written = data
         while True:
             try:
                 return model.model_validate(data)
             except ValidationError as error:
                 problems = [(_place_in(data, found["loc"]), found) for found in error.errors()]
-            typed = {at for at, found in problems if found["type"] == "string_type" and place + at in spellings}
-            if not typed:
+            meant_as_text = {at: found["input"] for at, found in problems if found["type"] == "string_type"}
+            numbers = {at: value for at, value in meant_as_text.items() if isinstance(value, int | float)}
+            if not (numbers and self._tree) or data is not written:
                 raise self._invalid(model, place, problems)
-            for at in typed:
-                data = _replaced(data, at, spellings.pop(place + at))
+            for at, number in numbers.items():
+                data = _replaced(data, at, self._tree.spelling(number))
 
     def error(self, place: Place, message: str) -> InputError:
         """An error that names the file, the line and the keys that lead to `place`."""

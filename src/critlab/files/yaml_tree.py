@@ -23,7 +23,7 @@ _WORDS: dict[str, bool | None] = {
     **dict.fromkeys(("false", "False", "FALSE"), False),
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
 }
-_INTEGER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,99})")
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 _FLOAT = re.compile(r"[-+]?(?:[0-9]+\.[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?|[-+]?[0-9]+[eE][-+][0-9]{1,2}")
 _PLAIN_TAGS = {None, *(f"tag:yaml.org,2002:{name}" for name in ("str", "seq", "map"))}
 _QUOTE_IT = "Put a pattern, or text with punctuation, in 'single quotes'."
@@ -42,9 +42,8 @@ class YamlTree:
 
     def __init__(self, text: str) -> None:
         self.lines: dict[Place, int] = {}
-        self.spellings: dict[Place, str] = {}
-        """How each number and boolean was typed, for the places where text was meant: `1.10` is not `1.1`."""
-        self._anchors: dict[str, tuple[Any, Place, int, int]] = {}
+        self._floats: dict[int, tuple[float, str]] = {}
+        self._anchors: dict[str, tuple[Any, int, int]] = {}
         self._size = self._expanded = self._deepest = 0
         self._events: Iterator[Any] = cast(Any, yaml).parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
         try:
@@ -55,6 +54,10 @@ class YamlTree:
             control = re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]", text)
             line = text.count("\n", 0, control.start()) + 1 if control else None
             raise SyntaxProblem(line, "YAML allows no control character here. Delete it.") from None
+
+    def spelling(self, value: float) -> str:
+        """How a number or boolean of this document was typed, for where text was meant: `1.10` is not `1.1`."""
+        return self._floats[id(value)][1] if id(value) in self._floats else str(value).lower()
 
     def _document(self) -> Any:
         data = None
@@ -81,9 +84,9 @@ class YamlTree:
             items = self._until(yaml.SequenceEndEvent)
             value = [self._value(item, (*place, index)) for index, item in enumerate(items)]
         else:
-            value = self._scalar(event, place)
+            value = self._scalar(event)
         if event.anchor:
-            self._anchors[event.anchor] = (value, place, self._size - size, self._deepest - len(place))
+            self._anchors[event.anchor] = (value, self._size - size, self._deepest - len(place))
         self._deepest = max(deepest, self._deepest)
         return value
 
@@ -91,17 +94,15 @@ class YamlTree:
         while not isinstance(event := next(self._events), end):
             yield event
 
-    def _scalar(self, event: Any, place: Place) -> Any:
+    def _scalar(self, event: Any) -> Any:
         text: str = event.value
         if event.style or event.tag:
             return text
-        if text in _WORDS:
-            value = _WORDS[text]
-        else:
-            value = int(text) if _INTEGER.fullmatch(text) else float(text) if _FLOAT.fullmatch(text) else text
-        if isinstance(value, int | float):
-            self.spellings[place] = text
-        return value
+        if _FLOAT.fullmatch(text):
+            number = float(text)
+            self._floats[id(number)] = (number, text)
+            return number
+        return int(text) if _INTEGER.fullmatch(text) else _WORDS.get(text, text)
 
     def _mapping(self, place: Place) -> dict[str, Any]:
         own: dict[str, Any] = {}
@@ -127,13 +128,11 @@ class YamlTree:
     def _alias(self, event: Any, place: Place) -> Any:
         if event.anchor not in self._anchors:
             raise SyntaxProblem(_line(event), f"*{event.anchor} refers to no finished &{event.anchor}. {_QUOTE_IT}")
-        value, origin, size, height = self._anchors[event.anchor]
+        value, size, height = self._anchors[event.anchor]
         self._grow(size, len(place) + height, event)
         self._expanded += size
         if self._expanded > MAX_EXPANDED:
             raise SyntaxProblem(_line(event), f"aliases expand past the limit of {MAX_EXPANDED:,} characters.")
-        if origin in self.spellings:
-            self.spellings[place] = self.spellings[origin]
         return value
 
     def _grow(self, size: int, depth: int, event: Any) -> None:

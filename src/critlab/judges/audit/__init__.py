@@ -1,0 +1,1 @@
+"""Hunts for the holes in a rubric, with no model."""

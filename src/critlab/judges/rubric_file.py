@@ -1,0 +1,181 @@
+"""The rubric file: its form, which is also its JSON Schema, and its loading."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from critlab.errors import InputError
+from critlab.files.documents import SUFFIXES, Document
+from critlab.files.shipped import shipped
+from critlab.files.yaml_tree import Place
+from critlab.judges.audit.findings import KINDS
+from critlab.judges.checks import Check, RubricError
+from critlab.judges.pattern_syntax import Dialect
+from critlab.judges.reading import Scope
+from critlab.judges.rubric import Rubric
+from critlab.judges.selftest import Example
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+
+class _Options(_Section):
+    scope: Scope | None = None
+    """full (the default); code: the fenced blocks if there are any, else all; code_only: no block fails; prose."""
+    language: str | list[str] | None = None
+    """In the code scopes, leave out the blocks that are labelled with another language."""
+    ignore_case: bool | None = None
+    ignore_markup: bool | None = None
+    """Overlook emphasis, heading marks and LaTeX wrappers outside code blocks."""
+    ignore_comments: bool | None = None
+    """Overlook the comments in code."""
+
+
+class CheckEntry(_Options):
+    """One criterion, of one kind. Its options are the rubric's, unless given."""
+
+    id: str | None = None
+    """Its name in verdicts."""
+    must: str | None = None
+    """A pattern that has to match. ^ and $ match at each line."""
+    must_not: str | None = None
+    """A pattern that may not match."""
+    first_line: str | None = None
+    """A pattern for the first line that is not blank."""
+    last_line: str | None = None
+    """A pattern for the last line that is not blank."""
+    min_words: int | None = Field(None, ge=0, strict=True)
+    max_words: int | None = Field(None, ge=0, strict=True)
+    min_lines: int | None = Field(None, ge=0, strict=True)
+    max_lines: int | None = Field(None, ge=0, strict=True)
+    """Blank lines are not counted."""
+    valid_json: bool | None = None
+    not_copied_from: str | None = None
+    """A text of which the answer may not be a copy."""
+    max_copied: float | None = Field(None, ge=0, lt=1)
+    """The share of words that may lie in shared runs of six. By default, 0.5."""
+    no_abstention: bool | None = None
+    """The answer may not decline."""
+    feedback: str | None = None
+    """What to tell the writer when the check fails."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _names_no_code(cls, data: Any) -> Any:
+        match data:
+            case {"function": _}:
+                raise ValueError("a rubric file never runs code. Add this check in Python, with rubric.with_checks().")
+            case _:
+                return data
+
+
+class ExampleEntry(_Section):
+    """An answer whose grade is known."""
+
+    text: str
+    fails: str | list[str] = []
+    """In a bad example, the ids of checks that it has to fail."""
+    note: str | None = None
+    """What it shows, or where it came from."""
+
+
+class Examples(_Section):
+    """The answers that the self-test grades."""
+
+    good: list[str | ExampleEntry] | str | None = None
+    bad: list[str | ExampleEntry] | str | None = None
+
+
+class RubricFile(_Options):
+    """A critlab rubric. An answer passes when every check holds."""
+
+    json_schema: str | None = Field(None, alias="$schema")
+    name: str | None = None
+    """By default, the file's name."""
+    version: str | None = None
+    description: str | None = None
+    blind_spots: str | list[str] = []
+    """What the checks can't see."""
+    dialect: Dialect = "python"
+    """With javascript, patterns keep the meaning that they have there."""
+    must: str | list[str] = []
+    """Shorthand for checks with these patterns."""
+    must_not: str | list[str] = []
+    """Shorthand for checks with these patterns."""
+    checks: list[CheckEntry] | None = None
+    examples: Examples | None = None
+    waive: dict[str, str] = {}
+    """Audit findings that are intended, as `kind` or `kind:check`, each with the reason."""
+
+
+def shipped_rubrics() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(shipped("rubrics").glob("*.yaml"))}
+
+
+def locate(name_or_path: str | PathLike[str]) -> Path:
+    """The file that a path, or the name of a shipped rubric, stands for."""
+    path, ready = Path(name_or_path), shipped_rubrics()
+    if isinstance(name_or_path, str) and name_or_path in ready:
+        return ready[name_or_path]
+    if path.exists() or path.suffix.lower() in SUFFIXES:
+        return path
+    close = difflib.get_close_matches(str(name_or_path), ready, n=1)
+    hint = f"Did you mean {close[0]}?" if close else f"The shipped rubrics are {', '.join(ready)}."
+    raise InputError(f"{name_or_path} is neither a file nor a shipped rubric. {hint}")
+
+
+def load(name_or_path: str | PathLike[str]) -> Rubric:
+    return from_document(Document.read(locate(name_or_path)))
+
+
+def from_document(document: Document) -> Rubric:
+    return build(document.parse(RubricFile), document, name=document.path.stem)
+
+
+def from_dict(data: Mapping[str, Any]) -> Rubric:
+    return from_document(Document(Path("rubric"), data))
+
+
+def build(spec: RubricFile, document: Document, place: Place = (), *, name: str = "rubric") -> Rubric:
+    """The rubric that stands at `place` in a document. It is called `name` unless it names itself."""
+    checks: list[Check] = []
+    places: list[Place] = []
+    for kind in ("must", "must_not"):
+        patterns: str | list[str] = getattr(spec, kind)
+        for index, pattern in enumerate([patterns] if isinstance(patterns, str) else patterns):
+            checks.append(Check(must=pattern) if kind == "must" else Check(must_not=pattern))
+            places.append((kind,) if isinstance(patterns, str) else (kind, index))
+    for index, entry in enumerate(spec.checks or ()):
+        try:
+            checks.append(Check(**entry.model_dump(exclude_none=True)))
+        except RubricError as error:
+            raise document.error((*place, "checks", index, *error.place), error.problem) from None
+        places.append(("checks", index))
+    for key, reason in spec.waive.items():
+        if key.partition(":")[0] not in KINDS:
+            raise document.error((*place, "waive", key), f"the audit's findings are {', '.join(KINDS)}.")
+        if not reason.strip():
+            raise document.error((*place, "waive", key), "say why this finding is intended.")
+    settings = spec.model_dump(exclude={"json_schema", "must", "must_not", "checks", "examples"}, exclude_none=True)
+    examples = spec.examples or Examples()
+    try:
+        return Rubric(checks, good=_examples(examples.good), bad=_examples(examples.bad), **{"name": name} | settings)
+    except RubricError as error:
+        match error.place:
+            case ("checks", int(index), key):
+                inside = (*places[index], key) if places[index][0] == "checks" else places[index]
+            case _:
+                inside = error.place
+        raise document.error((*place, *inside), error.problem) from None
+
+
+def _examples(entries: list[str | ExampleEntry] | str | None) -> list[str | Example]:
+    listed = [entries] if isinstance(entries, str) else entries or []
+    return [entry if isinstance(entry, str) else Example(**entry.model_dump()) for entry in listed]
