@@ -11,20 +11,27 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from critlab import density as density
     from critlab import integrations as integrations
+    from critlab.agents import CAPABILITY_TYPES
     from critlab.agents.critic import Critic
     from critlab.agents.guard import Guard, RejectedError, UngradedError
     from critlab.agents.record import Reflection, Round, reflection
     from critlab.agents.reflect import BestOf, Reflect
     from critlab.errors import CritlabError, InputError, RateLimitError, StopRunError, StoreError
     from critlab.experiments.comparison import Comparison
+    from critlab.experiments.cuts import Flip
     from critlab.experiments.design import Arm, Task
-    from critlab.experiments.experiment import Experiment
-    from critlab.experiments.records import Attempt
+    from critlab.experiments.experiment import Experiment, Plan
+    from critlab.experiments.records import Attempt, Cut
     from critlab.experiments.run import Run
+    from critlab.experiments.runner import Progress
+    from critlab.experiments.suite import Suite
     from critlab.judges.abstention import Abstention, detect_abstention
+    from critlab.judges.audit.findings import Audit, Finding
+    from critlab.judges.checks import Check
     from critlab.judges.exact_read import ExactRead
     from critlab.judges.fences import CodeBlock, extract_code
     from critlab.judges.rubric import Rubric
+    from critlab.judges.selftest import Example, SelfTest
     from critlab.judges.verdict import CheckResult, Judge, Verdict
     from critlab.local.model import choose_model, local_model
     from critlab.subjects.protocol import Answer, Request, Subject, ToolEvent, Usage
@@ -43,29 +50,45 @@ _NAMES_BY_MODULE = {
     "local.model": ("choose_model", "local_model"),
     "subjects.protocol": ("Answer", "Request", "Subject", "ToolEvent", "Usage"),
     "experiments.design": ("Arm", "Task"),
-    "experiments.experiment": ("Experiment",),
+    "experiments.experiment": ("Experiment", "Plan"),
     "experiments.run": ("Run",),
-    "experiments.records": ("Attempt",),
+    "experiments.records": ("Attempt", "Cut"),
     "experiments.comparison": ("Comparison",),
+    "judges.checks": ("Check",),
+    "judges.selftest": ("Example", "SelfTest"),
+    "judges.audit.findings": ("Audit", "Finding"),
+    "experiments.suite": ("Suite",),
+    "experiments.runner": ("Progress",),
+    "experiments.cuts": ("Flip",),
+    "agents": ("CAPABILITY_TYPES",),
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 
 __all__ = [
+    "CAPABILITY_TYPES",
     "Abstention",
     "Answer",
     "Arm",
     "Attempt",
+    "Audit",
     "BestOf",
+    "Check",
     "CheckResult",
     "CodeBlock",
     "Comparison",
     "Critic",
     "CritlabError",
+    "Cut",
     "ExactRead",
+    "Example",
     "Experiment",
+    "Finding",
+    "Flip",
     "Guard",
     "InputError",
     "Judge",
+    "Plan",
+    "Progress",
     "RateLimitError",
     "Reflect",
     "Reflection",
@@ -74,9 +97,11 @@ __all__ = [
     "Round",
     "Rubric",
     "Run",
+    "SelfTest",
     "StopRunError",
     "StoreError",
     "Subject",
+    "Suite",
     "Task",
     "ToolEvent",
     "UngradedError",

@@ -134,3 +134,10 @@ class Priced(Protocol):
     def estimate(self, request: Request) -> float | None:
         """US dollars, or None if its model has no known price."""
         ...
+
+
+@runtime_checkable
+class Prepared(Protocol):
+    """A subject with set-up to do, such as loading a model, that no attempt's time should include."""
+
+    async def prepare(self) -> None: ...

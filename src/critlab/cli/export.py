@@ -1,0 +1,28 @@
+"""`critlab export`: write a run as files that are fit to commit."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from critlab.cli.output import json_option, print_json
+
+
+@click.command()
+@click.argument("path", metavar="RUN", type=click.Path(path_type=Path))
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@json_option
+def command(path: Path, folder: Path, as_json: bool) -> None:
+    """Write RUN to DIR as results.csv, run.json and one JSON transcript an attempt.
+
+    `critlab report DIR` reads an export as it is, and `critlab import` makes a run of it again.
+    """
+    from critlab.experiments.exchange import export_run
+    from critlab.experiments.run import Run
+
+    count = export_run(Run.open(path), folder)
+    if as_json:
+        print_json({"folder": str(folder), "attempts": count})
+    else:
+        click.echo(f"Wrote {count:,} attempts to {folder}.")

@@ -1,0 +1,91 @@
+"""`critlab report`: report one run or several."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from critlab.cli.output import GATE_FAILED, INCOMPLETE, json_option, print_json
+
+if TYPE_CHECKING:
+    from critlab.experiments.run import Run
+
+
+def _rate(ctx: click.Context, option: click.Parameter, text: str | None) -> float | None:
+    if text is None:
+        return None
+    try:
+        rate = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        rate = -1.0
+    if not 0 <= rate <= 1:
+        raise click.BadParameter(f"give a fraction such as 0.9, or a percentage such as 90%; got {text!r}.")
+    return rate
+
+
+@click.command()
+@click.argument("paths", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--cut", help="The grading to report.  [default: the newest]")
+@click.option("--baseline", metavar="ARM", help="The arm to compare with.  [default: the run's own]")
+@json_option
+@click.option("--markdown", is_flag=True, help="Print the report as Markdown.")
+@click.option(
+    "--fail-under",
+    metavar="RATE",
+    callback=_rate,
+    help="Exit 1 if an arm other than the baseline passes less often; 3 if n/a or missing attempts leave that open.",
+)
+def command(
+    paths: tuple[Path, ...],
+    cut: str | None,
+    baseline: str | None,
+    as_json: bool,
+    markdown: bool,
+    fail_under: float | None,
+) -> None:
+    """Report each RUN, a run's folder or an export of one. Several are reported together."""
+    from critlab.experiments.exchange import opened
+
+    if as_json and markdown:
+        raise click.UsageError("Give --json or --markdown, not both.")
+    with ExitStack() as stack:
+        runs = [stack.enter_context(opened(path)) for path in paths]
+        print_report(runs, cut, baseline, as_json=as_json, markdown=markdown)
+        if fail_under is not None:
+            _gate(runs, cut, baseline, fail_under)
+
+
+def print_report(
+    runs: Sequence[Run],
+    cut: str | None = None,
+    baseline: str | None = None,
+    *,
+    as_json: bool = False,
+    markdown: bool = False,
+) -> None:
+    from critlab.reports import run, run_json
+    from critlab.reports.markdown import to_markdown
+    from critlab.reports.terminal import show
+
+    if as_json:
+        print_json(run_json.as_json(runs, cut, baseline))
+    elif markdown:
+        click.echo(to_markdown(run.blocks(runs, cut, baseline)), nl=False)
+    else:
+        show(run.blocks(runs, cut, baseline))
+
+
+def _gate(runs: Sequence[Run], cut: str | None, baseline: str | None, floor: float) -> None:
+    from critlab.experiments.gate import hold_to
+    from critlab.experiments.summary import summarise
+    from critlab.reports.document import Paragraph
+    from critlab.reports.terminal import show
+
+    outcome, reason = hold_to(summarise(runs, cut, baseline), floor)
+    show([Paragraph(reason, "good" if outcome == "pass" else "bad")], stderr=True)
+    if outcome != "pass":
+        raise SystemExit(GATE_FAILED if outcome == "fail" else INCOMPLETE)

@@ -1,0 +1,45 @@
+"""`critlab run`: run a suite, or resume it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from critlab.cli.output import json_option
+from critlab.cli.report import print_report
+from critlab.cli.running import Sitting, effort_option, model_option, out_option, sitting_options, trials_option
+
+
+@click.command()
+@click.argument("suite_path", metavar="SUITE", type=click.Path(path_type=Path))
+@out_option
+@model_option
+@effort_option
+@trials_option
+@click.option("--task", "task_ids", multiple=True, metavar="ID", help="Run only this task; may be repeated.")
+@click.option("--repair", is_flag=True, help="Give each failed attempt one more, with its answer and the clue.")
+@sitting_options
+@json_option
+def command(
+    suite_path: Path,
+    out: Path | None,
+    model: str | None,
+    effort: str | None,
+    trials: int | None,
+    task_ids: tuple[str, ...],
+    repair: bool,
+    sitting: Sitting,
+    as_json: bool,
+) -> None:
+    """Run SUITE, a folder with a suite.yaml or a lore-plugin tasks.json, and report it.
+
+    Each answer is stored as it arrives, by default in runs/ under the suite's name. The same command resumes.
+    """
+    from critlab.experiments.suite import Suite
+
+    suite = Suite.load(suite_path)
+    experiment = suite.experiment(model=model, effort=effort, trials=trials, tasks=task_ids)
+    run = sitting.run(experiment, out or suite.default_out, as_json=as_json, repair=repair)
+    print_report([run], as_json=as_json)
+    click.echo(f"\nStored in {run.path}.", err=True)

@@ -1,0 +1,139 @@
+"""A run folder's SQLite file: its format, how it is opened, and what its failures mean."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from collections.abc import Generator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from critlab.errors import InputError, StoreError
+
+FILE_NAME = "run.sqlite"
+FORMAT = 1
+_LOCK_NAME = "run.lock"
+_APPLICATION_ID = 0x43524954  # "CRIT"
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE about (id INTEGER PRIMARY KEY CHECK (id = 1), record TEXT NOT NULL);
+CREATE TABLE tasks (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, record TEXT NOT NULL);
+CREATE TABLE arms (position INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, record TEXT NOT NULL);
+CREATE TABLE plan (
+    task TEXT NOT NULL, arm TEXT NOT NULL, trials INTEGER NOT NULL, PRIMARY KEY (task, arm)
+) WITHOUT ROWID;
+CREATE TABLE attempts (
+    id INTEGER PRIMARY KEY,
+    task TEXT NOT NULL, arm TEXT NOT NULL, trial INTEGER NOT NULL, repair INTEGER NOT NULL, retry INTEGER NOT NULL,
+    created TEXT NOT NULL, na_reason TEXT, cost REAL, checksum INTEGER NOT NULL, answer TEXT NOT NULL, transcript TEXT,
+    UNIQUE (task, arm, trial, repair, retry)
+);
+CREATE TABLE cuts (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, note TEXT NOT NULL, created TEXT NOT NULL);
+CREATE TABLE judges (digest TEXT PRIMARY KEY, spec TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE cut_judges (
+    cut INTEGER NOT NULL, task TEXT NOT NULL, judge TEXT NOT NULL, PRIMARY KEY (cut, task)
+) WITHOUT ROWID;
+CREATE TABLE verdicts (
+    cut INTEGER NOT NULL, attempt INTEGER NOT NULL, outcome TEXT NOT NULL, verdict TEXT NOT NULL,
+    PRIMARY KEY (cut, attempt)
+) WITHOUT ROWID;
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+def holds_run(folder: Path) -> bool:
+    """Whether a run was begun here. A process killed while it made the file leaves none."""
+    if not (folder / FILE_NAME).is_file():
+        return False
+    with _connected(folder) as db:
+        return _is_formatted(db, folder) and db.execute("SELECT 1 FROM about").fetchone() is not None
+
+
+@contextmanager
+def reading(folder: Path) -> Generator[sqlite3.Connection]:
+    """A view of the run as it stands now, even while another process writes to it."""
+    with _connected(folder) as db:
+        db.execute("PRAGMA query_only = ON")
+        db.execute("BEGIN")
+        yield db
+
+
+@contextmanager
+def writing(folder: Path) -> Generator[sqlite3.Connection]:
+    """The run's one writer. What it has not committed when it ends is dropped."""
+    from filelock import FileLock, Timeout
+
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, and a run is a folder: choose another path.")
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / _LOCK_NAME).acquire(timeout=0)
+    except Timeout:
+        raise StoreError(
+            f"Another critlab is writing to {folder}: wait for it to end, or choose another folder."
+        ) from None
+    with lock, _connected(folder, create=True) as db:
+        formatted = _is_formatted(db, folder)
+        db.execute("PRAGMA journal_mode = WAL")
+        db.execute("PRAGMA synchronous = FULL")
+        if not formatted:
+            db.executescript(_SCHEMA)
+        elif (finding := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+            raise damaged(folder, " ".join(finding.split()))
+        yield db
+
+
+def damaged(folder: Path, cause: object) -> StoreError:
+    return StoreError(
+        f"{folder / FILE_NAME} is damaged ({cause}), and was left as it is. Restore it from a copy or an export, "
+        "or salvage its answers with the sqlite3 program's `.recover`."
+    )
+
+
+@contextmanager
+def _connected(folder: Path, *, create: bool = False) -> Generator[sqlite3.Connection]:
+    path = folder / FILE_NAME
+    # WAL needs side files even to read; a folder that nobody can write to can't change under us either.
+    frozen = not create and not os.access(folder, os.W_OK) and not path.with_name(f"{FILE_NAME}-wal").exists()
+    mode = "mode=rwc" if create else "immutable=1" if frozen else "mode=rw"
+    try:
+        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True, timeout=30)) as db:
+            yield db
+    except sqlite3.ProgrammingError:
+        raise
+    except sqlite3.DatabaseError as error:
+        raise _explained(error, folder) from error
+
+
+def _is_formatted(db: sqlite3.Connection, folder: Path) -> bool:
+    application, version, tables = db.execute(
+        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
+        "FROM pragma_application_id, pragma_user_version"
+    ).fetchone()
+    if not tables:
+        return False
+    if application != _APPLICATION_ID:
+        raise StoreError(f"{folder / FILE_NAME} is some other program's database: choose another folder.")
+    if version > FORMAT:
+        raise StoreError(
+            f"{folder} was written by a newer critlab (store format {version}; this one reads up to {FORMAT}), "
+            "and was left as it is. Upgrade critlab to open it."
+        )
+    return True
+
+
+def _explained(error: sqlite3.DatabaseError, folder: Path) -> StoreError:
+    match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+        case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+            return StoreError(
+                f"The disk that holds {folder} is full or failing ({error}). The answers stored so far are safe: "
+                "free some space, and run the same command again."
+            )
+        case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
+            return StoreError(f"Another program has locked {folder / FILE_NAME}: close it, and try again.")
+        case sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_READONLY | sqlite3.SQLITE_PERM:
+            return StoreError(f"Can't open {folder / FILE_NAME} ({error}): check the folder's permissions.")
+        case _:
+            return damaged(folder, error)

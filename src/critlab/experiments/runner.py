@@ -1,0 +1,165 @@
+"""Makes attempts concurrently, and stores each answer before anything else is done with it."""
+
+from __future__ import annotations
+
+import asyncio
+import random
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+
+from critlab.errors import CritlabError, InputError, RateLimitError, StopRunError
+from critlab.experiments.budget import Budget
+from critlab.experiments.cuts import grade
+from critlab.experiments.records import Attempt, now
+from critlab.experiments.schedule import Job
+from critlab.experiments.store import Store
+from critlab.subjects.protocol import Answer, Prepared, Subject
+
+BACKOFF_SECONDS = (1.0, 2.0, 4.0, 8.0, 16.0)
+_LONGEST_WAIT_SECONDS = 300
+_GRACE_SECONDS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """Where a run stands."""
+
+    done: int
+    total: int
+    """What this sitting has to make. It grows when the repairs begin."""
+    spent: float
+    """The dollars known to be spent on the whole run."""
+    attempt: Attempt | None = None
+    """The attempt that has just been stored and graded; None before the first."""
+
+
+@dataclass
+class Runner:
+    store: Store
+    cut: str
+    budget: Budget
+    concurrency: int
+    timeout: float | None
+    stop_arm: Callable[[Attempt], bool] | None
+    on_progress: Callable[[Progress], None] | None
+    stopped_arms: set[str] = field(default_factory=set[str])
+    _done: int = 0
+    _total: int = 0
+    _commits: int = 0
+    _paused_until: float = 0.0
+    _stopping: bool = False
+
+    async def run(self, jobs: Callable[[], Iterator[Job]]) -> None:
+        """Make every attempt, or raise what stopped that. Jobs are drawn one at a time, so memory stays flat."""
+        count, subjects = 0, dict[str, Subject]()
+        for job in jobs():
+            if job.arm.name not in self.stopped_arms:
+                count += 1
+                subjects[job.arm.name] = job.arm.subject
+        if not count:
+            return
+        for subject in subjects.values():
+            if isinstance(subject, Prepared):
+                await subject.prepare()
+        self._total += count
+        self._tell(None)
+        queue = jobs()
+        workers = [asyncio.create_task(self._work(queue)) for _ in range(min(count, self.concurrency))]
+        try:
+            done, running = await asyncio.wait(workers, return_when=asyncio.FIRST_EXCEPTION)
+            self._stopping = bool(running)
+            if running:  # What is in flight is being paid for, so it gets a moment to arrive.
+                await asyncio.wait(running, timeout=_GRACE_SECONDS)
+            for worker in done:
+                worker.result()
+        finally:
+            for worker in workers:
+                worker.cancel()
+            await asyncio.gather(*workers, return_exceptions=True)
+            self.store.commit()
+
+    async def _work(self, queue: Iterator[Job]) -> None:
+        try:
+            for job in queue:
+                if job.arm.name not in self.stopped_arms:
+                    await self._attempt(job)
+                if self._stopping:
+                    return
+        except Exception:
+            self._stopping = True
+            raise
+
+    async def _attempt(self, job: Job) -> None:
+        arm = job.arm
+        await self.budget.reserve(arm.name, job.estimate)
+        try:
+            if (answer := await self._ask_patiently(job)) is None:
+                return
+            created = now()
+            stored, answer = self.store.add_answer(job.key, answer, created)
+            self.budget.charge(arm.name, answer.cost, answer.na_reason)
+        finally:
+            self.budget.release(arm.name)
+        await self._commit()
+        verdict = grade(job.task.judge, answer)
+        self.store.add_verdict(self.cut, stored, verdict)
+        await self._commit()
+        key = job.key
+        attempt = Attempt(key.task, key.arm, key.trial, answer, verdict, key.repair, key.retry, created=created)
+        if self.stop_arm and self.stop_arm(attempt):
+            self.stopped_arms.add(arm.name)
+        self._done += 1
+        self._tell(attempt)
+
+    async def _ask_patiently(self, job: Job) -> Answer | None:
+        """The answer, waiting out rate limits; None if the run stopped before the subject was asked."""
+        delays = iter(BACKOFF_SECONDS)
+        while True:
+            while not self._stopping and (pause := self._paused_until - time.monotonic()) > 0:
+                await asyncio.sleep(min(pause, 0.25))
+            if self._stopping:
+                return None
+            try:
+                return await self._ask(job)
+            except RateLimitError as error:
+                if (delay := next(delays, None)) is None:
+                    return Answer(error=f"Still rate limited after {len(BACKOFF_SECONDS)} waits: {error}")
+                if error.retry_after is not None:
+                    delay = error.retry_after
+                if delay > _LONGEST_WAIT_SECONDS:
+                    raise StopRunError(f"The provider asks for a wait of {delay / 60:.0f} minutes: {error}") from error
+                # A limit is the account's, so every worker waits; each then leaves at a moment of its own.
+                self._paused_until = max(self._paused_until, time.monotonic() + delay)
+                await asyncio.sleep(min(delay, 1.0) * random.random())
+
+    async def _ask(self, job: Job) -> Answer:
+        started = time.monotonic()
+        try:
+            async with asyncio.timeout(self.timeout):
+                answer = _checked(await job.arm.subject.answer(job.request), job.arm.name)
+        except (RateLimitError, StopRunError, InputError):
+            raise
+        except TimeoutError:
+            answer = Answer(error=f"No answer after {time.monotonic() - started:.1f} s.", finish_reason="timeout")
+        except Exception as error:
+            answer = Answer(error=str(error) if isinstance(error, CritlabError) else f"{type(error).__name__}: {error}")
+        return answer if answer.seconds is not None else replace(answer, seconds=time.monotonic() - started)
+
+    async def _commit(self) -> None:
+        """Answers that arrive in one turn of the event loop share one synced write."""
+        commits = self._commits
+        await asyncio.sleep(0)
+        if commits == self._commits:
+            self.store.commit()
+            self._commits += 1
+
+    def _tell(self, attempt: Attempt | None) -> None:
+        if self.on_progress:
+            self.on_progress(Progress(self._done, self._total, self.budget.spent, attempt))
+
+
+def _checked(answer: object, arm: str) -> Answer:
+    if not isinstance(answer, Answer) or type(answer.text) is not str:
+        raise InputError(f"The subject of arm {arm!r} must return an Answer whose text is a str; got {answer!r:.80}.")
+    return answer

@@ -1,0 +1,74 @@
+"""Which attempts a run still needs, in the order in which to make them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from critlab.experiments.design import Arm, Task
+from critlab.experiments.guidance import hide_paths
+from critlab.experiments.records import Key
+from critlab.experiments.store import Latest, Store
+from critlab.subjects.protocol import Priced, Request
+
+
+class Job(NamedTuple):
+    key: Key
+    task: Task
+    arm: Arm
+    request: Request
+
+    def estimate(self) -> float | None:
+        """Dollars, where the subject can tell beforehand."""
+        subject = self.arm.subject
+        return subject.estimate(self.request) if isinstance(subject, Priced) else None
+
+
+@dataclass(frozen=True)
+class Schedule:
+    tasks: Sequence[Task]
+    arms: Sequence[Arm]
+    trials: int
+    store: Store | None
+    """None where nothing has been run yet."""
+    cut: str
+    retry_na: bool
+
+    def first_attempts(self) -> Iterator[Job]:
+        for task, arm, trial in self._places():
+            if (retry := self._retry_due(self._latest(task, arm, trial, repair=False))) is not None:
+                request = Request(task.id, task.prompt, trial, task.data)
+                yield Job(Key(task.id, arm.name, trial, False, retry), task, arm, request)
+
+    def repairs(self) -> Iterator[Job]:
+        """One more attempt for each that failed. An n/a is no mistake to be put right, and gets none."""
+        for task, arm, trial in self._places():
+            first = self._latest(task, arm, trial, repair=False)
+            if self.store is None or first is None or first.outcome != "fail":
+                continue
+            if (retry := self._retry_due(self._latest(task, arm, trial, repair=True))) is not None:
+                clue = task.clue and hide_paths(task.clue, self._guidance)
+                request = Request(task.id, task.prompt, trial, task.data, self.store.answer(first.id).text, clue)
+                yield Job(Key(task.id, arm.name, trial, True, retry), task, arm, request)
+
+    def _places(self) -> Iterator[tuple[Task, Arm, int]]:
+        """Arms take turns at going first, so that neither a provider's drift nor an early stop favours one."""
+        for trial in range(1, self.trials + 1):
+            for index, task in enumerate(self.tasks):
+                first = (index + trial - 1) % len(self.arms)
+                yield from ((task, arm, trial) for arm in (*self.arms[first:], *self.arms[:first]) if arm.runs(task))
+
+    def _latest(self, task: Task, arm: Arm, trial: int, *, repair: bool) -> Latest | None:
+        return self.store.latest(self.cut, task.id, arm.name, trial, repair) if self.store else None
+
+    def _retry_due(self, latest: Latest | None) -> int | None:
+        # A grader's error is not retried: the answer is there, and a new cut grades it for nothing.
+        if latest is None:
+            return 0
+        return latest.retry + 1 if self.retry_na and latest.na_reason else None
+
+    @cached_property
+    def _guidance(self) -> set[str]:
+        return {path for arm in self.arms for path in arm.record().facets.get("guidance", ())}

@@ -1,0 +1,45 @@
+"""How figures are written, the same in every report. An unknown is a dash, never a zero."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from critlab.experiments.comparison import Tally
+
+UNKNOWN = "–"
+
+
+def number(value: float | None, decimals: int = 0) -> str:
+    return UNKNOWN if value is None else f"{value:,.{decimals}f}"
+
+
+def percent(fraction: float | None) -> str:
+    return UNKNOWN if fraction is None else f"{fraction:.1%}"
+
+
+def dollars(value: float | None) -> str:
+    if value is None:
+        return UNKNOWN
+    return "$0" if value == 0 else f"${value:,.2f}" if value >= 1 else f"${value:.4f}"
+
+
+def passes(tally: Tally | None) -> str:
+    """Passes over graded, with any n/a beside it."""
+    if tally is None:
+        return UNKNOWN
+    return f"{tally.passed}/{tally.graded}" + (f" ({tally.na} n/a)" if tally.na else "")
+
+
+def by_reason(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count} {reason}" for reason, count in sorted(counts.items())) or "0"
+
+
+def change(value: float | None, reference: float | None) -> str:
+    """A relative change, such as −25.3%."""
+    if value is None or not reference:
+        return UNKNOWN
+    return f"{value / reference - 1:+.1%}".replace("-", "−")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,32 @@
+"""What a run is about to do, shown before anything is spent."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from critlab.experiments.experiment import Experiment, Plan
+from critlab.reports.document import Block, Bullets, Paragraph
+from critlab.reports.figures import counted, dollars
+
+
+def blocks(experiment: Experiment, plan: Plan, *, repair: bool = False) -> Iterator[Block]:
+    shape = (
+        counted(len(experiment.tasks), "task"),
+        counted(len(experiment.arms), "arm"),
+        counted(experiment.trials, "trial"),
+    )
+    models = dict.fromkeys(str(model) for arm in experiment.arms if (model := arm.record().facets.get("model")))
+    yield Paragraph(" × ".join(shape) + (f", on {', '.join(models)}." if models else "."), "strong")
+    baseline = experiment.baseline or experiment.arms[0].name
+    for arm, changes in plan.differences.items():
+        if changes:
+            yield Paragraph(f"{arm} differs from {baseline} in:")
+            yield Bullets(changes)
+        else:
+            yield Paragraph(f"critlab can see no difference between {arm} and {baseline}.", "warning")
+    yield from (Paragraph(text, "warning") for text in plan.warnings)
+    work = f"{counted(plan.attempts, 'attempt')} to make" + (f", {plan.stored:,} already stored" if plan.stored else "")
+    if repair:
+        work += f"; {counted(plan.repairs, 'repair')} due, and one for each new failure"
+    cost = "unknown, as a model has no published price" if plan.cost is None else dollars(plan.cost)
+    yield Paragraph(f"{work}. Estimated cost: {cost}.")

@@ -1,0 +1,247 @@
+"""A run's report, for people."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from critlab.experiments.comparison import Comparison, Tally, points
+from critlab.experiments.cuts import Flip
+from critlab.experiments.facets import differences
+from critlab.experiments.mechanism import audit_run
+from critlab.experiments.run import Run
+from critlab.experiments.summary import ArmSummary, Summary, describe_model, headlines, summarise
+from critlab.reports import mechanism
+from critlab.reports.document import Block, Bullets, Heading, Paragraph, Table
+from critlab.reports.figures import UNKNOWN, by_reason, change, counted, dollars, number, passes, percent
+
+_MOST_TASKS = 40
+
+
+def blocks(runs: Sequence[Run], cut: str | None = None, baseline: str | None = None) -> list[Block]:
+    """The whole report: of one run, or of each of several in brief and then of all together."""
+    summary = summarise(runs, cut, baseline)
+    if len(runs) > 1:
+        return [*_together(summary, cut)]
+    run = runs[0]
+    if run.about.notes.get("kind") == "density":
+        from critlab.reports import density
+
+        return [*title(summary), *density.blocks(run, cut), *warnings(summary), *cuts(run), *limits(runs)]
+    audit = audit_run(run, cut)
+    return [
+        *title(summary),
+        *results(summary),
+        *(mechanism.blocks(audit) if audit else ()),
+        *cuts(run, baseline),
+        *set_up(summary),
+        *limits(runs),
+    ]
+
+
+def title(summary: Summary) -> Iterator[Block]:
+    run, cut = summary.runs[0], summary.cuts[0]
+    yield Heading(run.about.name, 1)
+    yield Paragraph(provenance(summary), "quiet")
+    if source := run.about.notes.get("source"):
+        yield Paragraph(str(source), "quiet")
+    if cut.note:
+        yield Paragraph(f"Cut {cut.name}: {cut.note}", "quiet")
+
+
+def provenance(summary: Summary) -> str:
+    tasks = {task for by_task in summary.grid.values() for task in by_task}
+    models = dict.fromkeys(describe_model(*source) for arm in summary.arms.values() for source in arm.answered_by)
+    cut_names = ", ".join(dict.fromkeys(cut.name for cut in summary.cuts))
+    answered = f", answered by {', '.join(models)}" if models else ""
+    return f"{counted(len(tasks), 'task')} × {counted(len(summary.arms), 'arm')}{answered}; cut {cut_names}."
+
+
+def results(summary: Summary) -> Iterator[Block]:
+    yield Heading("Conclusion")
+    yield from conclusions(summary)
+    yield from warnings(summary)
+    yield from arms(summary)
+    yield from comparisons(summary)
+    yield from tasks(summary)
+    yield from costs(summary)
+
+
+def conclusions(summary: Summary) -> Iterator[Paragraph]:
+    yield from (Paragraph(comparison.sentence, "strong") for comparison in summary.comparisons)
+    if not summary.comparisons:
+        tally = summary.arms[summary.baseline].tally
+        yield Paragraph(
+            f"{summary.baseline} passes {passes(tally)}. With one arm there is nothing to compare.", "strong"
+        )
+
+
+def warnings(summary: Summary) -> Iterator[Block]:
+    yield from (Paragraph(text, "warning") for text in summary.warnings)
+
+
+def arms(summary: Summary) -> Iterator[Block]:
+    yield Heading("Arms")
+    yield Table(
+        ["arm", "passed", "rate", "n/a", "seconds", "tokens in", "tokens out", "total cost"],
+        [
+            [
+                name,
+                f"{arm.tally.passed}/{arm.tally.graded}",
+                percent(arm.rate),
+                by_reason(arm.na_reasons),
+                number(arm.graded.seconds.mean, 2),
+                number(arm.graded.input_tokens.mean),
+                number(arm.graded.output_tokens.mean),
+                _paid(arm),
+            ]
+            for name, arm in summary.arms.items()
+        ],
+    )
+    retried = sum(arm.retried for arm in summary.arms.values())
+    note = "First attempts. Seconds and tokens are means over the graded ones; the cost is of every attempt."
+    yield Paragraph(note + (f" {counted(retried, 'n/a attempt')} retried and kept." if retried else ""), "quiet")
+
+
+def _paid(arm: ArmSummary) -> str:
+    cost = arm.paid.cost
+    return f"≥ {dollars(cost.known_total)}" if cost.known and cost.unknown else dollars(cost.total)
+
+
+def comparisons(summary: Summary) -> Iterator[Block]:
+    if not summary.comparisons:
+        return
+    columns = [_figures(comparison, several=len(summary.comparisons) > 1) for comparison in summary.comparisons]
+    labels = [label for label in columns[0] if any(column[label] is not None for column in columns)]
+    yield Heading(f"Against {summary.baseline}, paired by task")
+    yield Table(
+        ["", *(comparison.arm for comparison in summary.comparisons)],
+        [[label, *(column[label] or UNKNOWN for column in columns)] for label in labels],
+    )
+
+
+def _figures(c: Comparison, *, several: bool) -> dict[str, str | None]:
+    """None hides a row that no comparison needs."""
+    return {
+        "tasks graded in both arms": f"{c.tasks}" + (f" of {c.tasks + len(c.unpaired)}" if c.unpaired else ""),
+        "difference, points": UNKNOWN if c.difference is None else points(c.difference),
+        "worst and best case of the n/a": c.bounds and _span(c.bounds),
+        "on these tasks: p (exact test)": _p(c.p_these_tasks),
+        "the same, with Holm's correction": _p(c.p_adjusted) if several else None,
+        "on tasks like these: p (paired t)": _p(c.p_like_these),
+        "on tasks like these: 95% interval": _span(c.interval) if c.interval else UNKNOWN,
+        "tasks improved / same / worse": f"{c.improved} / {c.same} / {c.worse}",
+        "tasks at the ceiling / floor in both": f"{c.ceiling} / {c.floor}",
+    }
+
+
+def _span(bounds: tuple[float, float]) -> str:
+    return f"{points(bounds[0])} to {points(bounds[1])}"
+
+
+def _p(p: float | None) -> str:
+    return "< 0.001" if p is not None and p < 0.001 else number(p, 3)
+
+
+def tasks(summary: Summary) -> Iterator[Block]:
+    order = {task.id: index for run in reversed(summary.runs) for index, task in enumerate(run.tasks)}
+    names = sorted({task for by_task in summary.grid.values() for task in by_task}, key=lambda t: (order.get(t, 0), t))
+    rows = {task: [by_task.get(task) for by_task in summary.grid.values()] for task in names}
+    yield Heading("Tasks")
+    if len(names) > _MOST_TASKS:
+        yield Paragraph(f"The {_MOST_TASKS} of {len(names):,} on which the arms differ most; --json has all.", "quiet")
+        names = sorted(names, key=lambda task: -_spread(rows[task]))[:_MOST_TASKS]
+    yield Table(["task", *summary.grid], [[task, *map(passes, rows[task])] for task in names])
+
+
+def _spread(tallies: Sequence[Tally | None]) -> float:
+    rates = [tally.passed / tally.graded for tally in tallies if tally and tally.graded]
+    return max(rates, default=0) - min(rates, default=0)
+
+
+def costs(summary: Summary) -> Iterator[Block]:
+    yield Heading("Modelled cost of one success")
+    yield Table(
+        ["arm", "attempts", "seconds", "tokens out", "cost"],
+        [
+            [name, number(m["attempts"], 2), number(m["seconds"], 2), number(m["output_tokens"]), dollars(m["cost"])]
+            for name, m in ((name, arm.modelled()) for name, arm in summary.arms.items())
+        ],
+    )
+    yield Paragraph("Not observed: each mean over the pass rate, as if every retry were a fresh draw.", "quiet")
+    if summary.has_repairs:
+        yield from _observed(summary)
+
+
+def _observed(summary: Summary) -> Iterator[Block]:
+    reference = summary.arms[summary.baseline].observed()
+    measures = ("attempts", "seconds", "input_tokens", "output_tokens")
+    rows: list[list[str]] = []
+    for name, arm in summary.arms.items():
+        observed = arm.observed()
+        goals = f"{observed['goals']}/{arm.tally.graded}"
+        totals = [*(number(observed[key]) for key in measures), dollars(observed["cost"])]
+        rows.append([name, passes(arm.repairs), goals, *totals])
+        # Totals over different numbers of units can't be set against each other.
+        if name != summary.baseline and arm.tally.graded == summary.arms[summary.baseline].tally.graded:
+            rows.append(["  change", "", "", *(change(observed[key], reference[key]) for key in (*measures, "cost"))])
+    yield Heading("Observed cost with one repair")
+    yield Table(["arm", "repaired", "goals met", "attempts", "seconds", "tokens in", "tokens out", "cost"], rows)
+    if lacking := sum(arm.tally.failed - arm.repairs.graded - arm.repairs.na for arm in summary.arms.values()):
+        yield Paragraph(f"Failures under this cut that have had no repair: {lacking}.", "warning")
+
+
+def cuts(run: Run, baseline: str | None = None) -> Iterator[Block]:
+    if len(run.cuts) < 2:
+        return
+    found = headlines(run, baseline)
+    yield Heading("Every cut of these answers")
+    yield Table(
+        ["cut", "judges", *found[0].arms, "result", "note"],
+        [[h.cut.name, h.cut.hash[:8], *map(passes, h.arms.values()), _brief(h.comparisons), h.cut.note] for h in found],
+    )
+
+
+def _brief(found: Sequence[Comparison]) -> str:
+    return "; ".join(
+        f"{c.arm} {UNKNOWN if c.difference is None else points(c.difference)}, {c.conclusion}" for c in found
+    )
+
+
+def flips(flipped: Sequence[Flip], before: str, after: str) -> Iterator[Block]:
+    yield Heading(f"From cut {before} to cut {after}, {counted(len(flipped), 'verdict')} flipped")
+    if flipped:
+        yield Bullets(
+            [
+                f"{flip.task}, {flip.arm}, trial {flip.trial}{' (repair)' * flip.repair}: "
+                f"{flip.before.outcome} → {flip.after.outcome}, {flip.why}"
+                for flip in flipped
+            ]
+        )
+
+
+def set_up(summary: Summary) -> Iterator[Block]:
+    facets = {arm.name: arm.facets for arm in summary.runs[0].arms}
+    changes = [f"{name}: {text}" for name in facets for text in differences(facets[summary.baseline], facets[name])]
+    if changes:
+        yield Heading(f"What differs from {summary.baseline}")
+        yield Bullets(changes)
+
+
+def limits(runs: Sequence[Run]) -> Iterator[Block]:
+    if declared := list(dict.fromkeys(limit for run in runs for limit in run.about.limits)):
+        yield Heading("Limits, as the authors declare them")
+        yield Bullets(declared)
+
+
+def _together(summary: Summary, cut: str | None) -> Iterator[Block]:
+    yield Heading(f"{len(summary.runs)} runs together", 1)
+    yield Paragraph(provenance(summary), "quiet")
+    rows: list[list[str]] = []
+    for run in summary.runs:
+        baseline = summary.baseline if any(arm.name == summary.baseline for arm in run.arms) else None
+        for h in headlines(run, baseline):
+            name = h.cut.name + (" (used)" if len(run.cuts) > 1 and h.cut.name == run.cut(cut).name else "")
+            rows.append([run.label, name, *(passes(h.arms.get(arm)) for arm in summary.arms), _brief(h.comparisons)])
+    yield Table(["run", "cut", *summary.arms, "result"], rows)
+    yield from results(summary)
+    yield from limits(summary.runs)

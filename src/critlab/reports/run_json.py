@@ -1,0 +1,89 @@
+"""A run's report, for programs. What can't be computed is null."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from critlab.experiments.comparison import Comparison, Tally
+from critlab.experiments.cuts import Flip
+from critlab.experiments.mechanism import Mechanism, audit_run
+from critlab.experiments.run import Run
+from critlab.experiments.summary import ArmSummary, headlines, summarise
+
+
+def as_json(runs: Sequence[Run], cut: str | None = None, baseline: str | None = None) -> dict[str, Any]:
+    summary = summarise(runs, cut, baseline)
+    audits = [audit_run(run, cut) for run in runs]
+    arms = {name: _arm(arm, repaired=summary.has_repairs) for name, arm in summary.arms.items()}
+    for name, arm in arms.items():
+        if counts := [audit.arms[name] for audit in audits if audit and name in audit.arms]:
+            arm["lucky_passes"] = sum(count.lucky_passes for count in counts)
+    report = {
+        "baseline": summary.baseline,
+        "arms": arms,
+        "comparisons": [_comparison(comparison) for comparison in summary.comparisons],
+        "tasks": {arm: {task: _tally(tally) for task, tally in tasks.items()} for arm, tasks in summary.grid.items()},
+        "missing": summary.missing,
+        "warnings": summary.warnings,
+    }
+    each = [_run(run, cut, summary.baseline, audit) for run, audit in zip(runs, audits, strict=True)]
+    return each[0] | report if len(runs) == 1 else {"runs": each} | report
+
+
+def flip_json(flip: Flip) -> dict[str, Any]:
+    place = {"task": flip.task, "arm": flip.arm, "trial": flip.trial, "repair": flip.repair}
+    return place | {"before": flip.before.outcome, "after": flip.after.outcome, "why": flip.why}
+
+
+def _run(run: Run, cut: str | None, baseline: str, audit: Mechanism | None) -> dict[str, Any]:
+    facets = {arm.name: arm.facets for arm in run.arms}
+    found = {
+        "name": run.about.name,
+        "created": run.about.created,
+        "critlab_version": run.about.critlab_version,
+        "cut": run.cut(cut).name,
+        "cuts": [
+            {
+                "name": headline.cut.name,
+                "hash": headline.cut.hash,
+                "note": headline.cut.note,
+                "arms": {arm: _tally(tally) for arm, tally in headline.arms.items()},
+                "comparisons": [_comparison(comparison) for comparison in headline.comparisons],
+            }
+            for headline in headlines(run, baseline if baseline in facets else None)
+        ],
+        "facets": facets,
+        "limits": list(run.about.limits),
+        "notes": run.about.notes,
+        "mechanism": audit and audit.to_dict(),
+    }
+    if run.about.notes.get("kind") == "density":
+        from critlab.reports import density
+
+        found["density"] = density.as_json(run, cut)
+    return found
+
+
+def _tally(tally: Tally) -> dict[str, int]:
+    return {"passed": tally.passed, "graded": tally.graded, "na": tally.na}
+
+
+def _comparison(comparison: Comparison) -> dict[str, Any]:
+    return asdict(comparison) | {"sentence": comparison.sentence}
+
+
+def _arm(arm: ArmSummary, *, repaired: bool) -> dict[str, Any]:
+    return _tally(arm.tally) | {
+        "rate": arm.rate,
+        "reasons": dict(sorted(arm.reasons.items())),
+        "retried": arm.retried,
+        "answered_by": [
+            {"model": model, "effort": effort, "attempts": count} for (model, effort), count in arm.answered_by.items()
+        ],
+        "mean": {name: measure.mean for name, measure in arm.graded.measures().items()},
+        "cost": arm.paid.cost.total,
+        "modelled": arm.modelled(),
+        "observed": arm.observed() | {"repairs": _tally(arm.repairs)} if repaired else None,
+    }
