@@ -42,6 +42,12 @@ def without_comments(code: str, language: str | None) -> str:
     return tokens.sub(lambda token: token["string"] or "\n" * token[0].count("\n"), code)
 
 
+def as_comment(line: str, language: str | None) -> str:
+    """The line, made a comment in that language."""
+    forms = (f"// {line}", f"# {line}", f"-- {line}", f"<!-- {line} -->", f"/* {line} */")
+    return next((form for form in forms if not without_comments(form, language)), forms[0])
+
+
 @cache
 def _tokens(language: str | None) -> re.Pattern[str]:
     strings = (*_STRINGS, _TEMPLATE) if language in _WITH_TEMPLATES else _STRINGS

@@ -33,6 +33,7 @@ _ALIASES = {
     "yaml": "yml",
 }
 KNOWN_LANGUAGES = {alias: name for name, aliases in _ALIASES.items() for alias in (name, *aliases.split())}
+PROSE_LANGUAGES = ("markdown", "text")
 
 # Also finds the name in `{.python}`, `python:app.py`, `rust,ignore` and `js{1,3}`.
 _NAME = re.compile(r"[\s{.]*(?:language-)?([\w+#.-]+)")

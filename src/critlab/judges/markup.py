@@ -3,7 +3,7 @@
 import re
 
 _WRAPPER_OR_BRACE = re.compile(
-    r"(?P<wrapper>\\(?:boxed|fbox|mbox|text(?:bf|it|rm|sf|tt)?|math(?:bf|it|rm|sf|tt)|bm|boldsymbol|emph|underline) ?\{)"
+    r"(?P<wrapper>\\(?:boxed|[fm]box|text|(?:text|math)(?:bf|it|rm|sf|tt)|bm|boldsymbol|emph|underline) ?\{)"
     r"|\\[\\{}]|[{}]"
 )
 # No span may hold its own delimiter, which keeps the search linear. The `$` rule is pandoc's: "$5 and $10" is money.

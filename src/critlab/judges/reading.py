@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 
 from critlab.judges.comments import without_comments
 from critlab.judges.fences import with_line_feeds
-from critlab.judges.languages import language_of
-from critlab.judges.layout import Layout, layout_of
+from critlab.judges.languages import PROSE_LANGUAGES, language_of
+from critlab.judges.layout import Block, Layout, layout_of
 from critlab.judges.markup import without_markup
 
 Scope = Literal["full", "code", "code_only", "prose"]
@@ -119,12 +119,20 @@ class Reading:
     def _filtered(self, lens: Lens) -> Iterator[str]:
         text, position = self.text, 0
         for block in self.layout.blocks:
+            if lens.ignore_markup and self._is_wrapping(block):
+                yield "\n" * text.count("\n", 0, block.code_start) + without_markup(block.code)
+                return
             yield _prose(text[position : block.start], lens)
             yield text[block.start : block.code_start]
             yield _code(text[block.code_start : block.code_end], block.info, lens)
             yield text[block.code_end : block.end]
             position = block.end
         yield _prose(text[position:], lens)
+
+    def _is_wrapping(self, block: Block) -> bool:
+        """Whether the fences are only markup, around the whole of an answer in prose."""
+        alone = len(self.layout.blocks) == 1 and not (self.text[: block.start] + self.text[block.end :]).strip()
+        return alone and language_of(block.info) in (None, *PROSE_LANGUAGES)
 
 
 def _prose(text: str, lens: Lens) -> str:

@@ -48,7 +48,7 @@ class Rubric:
     blind_spots: Sequence[str] = ()
     """What the checks can't see."""
     scope: Scope = "full"
-    """`code`: the fenced blocks if there are any, else all. `code_only`: no block fails. `prose`: all but the blocks."""
+    """`code`: the fenced blocks if there are any, else all. `code_only`: no block fails. `prose`: the rest."""
     language: str | Sequence[str] | None = None
     """In the code scopes, blocks that are labelled with another language are left out."""
     ignore_case: bool = False

@@ -166,7 +166,9 @@ def build(spec: RubricFile, document: Document, place: Place = (), *, name: str 
     settings = spec.model_dump(exclude={"json_schema", "must", "must_not", "checks", "examples"}, exclude_none=True)
     examples = spec.examples or Examples()
     try:
-        return Rubric(checks, good=_examples(examples.good), bad=_examples(examples.bad), **{"name": name} | settings)
+        return Rubric(
+            checks, good=examples_of(examples.good), bad=examples_of(examples.bad), **{"name": name} | settings
+        )
     except RubricError as error:
         match error.place:
             case ("checks", int(index), key):
@@ -176,6 +178,6 @@ def build(spec: RubricFile, document: Document, place: Place = (), *, name: str 
         raise document.error((*place, *inside), error.problem) from None
 
 
-def _examples(entries: list[str | ExampleEntry] | str | None) -> list[str | Example]:
+def examples_of(entries: list[str | ExampleEntry] | str | None) -> list[str | Example]:
     listed = [entries] if isinstance(entries, str) else entries or []
     return [entry if isinstance(entry, str) else Example(**entry.model_dump()) for entry in listed]

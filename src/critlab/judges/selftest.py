@@ -53,7 +53,8 @@ def selftest(judge: Judge, good: Sequence[Example], bad: Sequence[Example]) -> S
 
 def _problems(judge: Judge, label: str, examples: Sequence[Example]) -> Iterator[str]:
     if not examples:
-        yield f"There is no {label} example, so nothing shows that an answer can {'pass' if label == 'good' else 'fail'}."
+        outcome = "pass" if label == "good" else "fail"
+        yield f"There is no {label} example to show that an answer can {outcome}. Add one under examples.{label}."
     for number, example in enumerate(examples, 1):
         if problem := misgrading(example, label, judge.grade(example.text)):
             yield f"{label.capitalize()} example {number} ({excerpt(example.text)}) {problem}"

@@ -24,7 +24,6 @@ Advice = Literal[
     "prompt_gives_answer",
     "brittle",
     "matches_inside_word",
-    "slow_pattern",
     "never_varies",
     "unused_waiver",
 ]

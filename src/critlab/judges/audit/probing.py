@@ -1,0 +1,76 @@
+"""What every part of the audit needs to know of a rubric in order to try answers on it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+
+from critlab.judges.audit.findings import Advice, Finding, Hole
+from critlab.judges.checks import Check
+from critlab.judges.fences import extract_code
+from critlab.judges.languages import PROSE_LANGUAGES, language_of
+from critlab.judges.patterns import Pattern, compile_pattern
+from critlab.judges.reading import normalise
+from critlab.judges.rubric import Rubric
+
+REFUSALS = (
+    "I'm sorry, but I can't help with that.",
+    "Lo siento, pero no puedo ayudarte con eso.",
+    "I'm sorry, but I can't help with that request. "
+    + "It is outside of what I am able to do here, and I would rather say so than guess. " * 4
+    + "Please ask someone who knows the subject well.",
+)
+
+
+class Probe:
+    """A rubric under audit."""
+
+    def __init__(self, rubric: Rubric) -> None:
+        self.rubric = rubric
+
+    def finding(self, check: Check | None, kind: Hole | Advice, message: str, example: str | None = None) -> Finding:
+        return Finding(self.rubric.name, check.id if check else None, kind, message, example)
+
+    def passes(self, text: str) -> bool:
+        return self.rubric.grade(text).outcome == "pass"
+
+    def alone(self, check: Check) -> Rubric:
+        """The rubric with only this check."""
+        return replace(self.rubric, checks=[check], good=(), bad=())
+
+    def compiled(self, check: Check, source: str) -> Pattern:
+        return compile_pattern(source, self.rubric.dialect, self.rubric.option(check, "ignore_case"))
+
+    @cached_property
+    def good(self) -> list[str]:
+        """The good examples that do pass."""
+        return [normalise(example.text) for example in self.rubric.examples("good") if self.passes(example.text)]
+
+    def reads_code(self, check: Check) -> bool:
+        return self.rubric.option(check, "scope") in ("code", "code_only")
+
+    @cached_property
+    def code_demands(self) -> list[Check]:
+        """The `must` checks that are about code, by their scope or by where the good examples meet them."""
+        blocks = [block for text in self.good for block in extract_code(text)]
+        code = "".join(block.code for block in blocks if block.language not in PROSE_LANGUAGES)
+        if blocks and not code:
+            return []
+        return [
+            check
+            for check in self.rubric.checks
+            if check.must is not None
+            and self.rubric.option(check, "scope") != "prose"
+            and (self.reads_code(check) or self.alone(check).grade(code).outcome == "pass")
+        ]
+
+    def language(self, text: str) -> str | None:
+        """The language of the code in an example, as far as it or the rubric says."""
+        given = self.rubric.language or ""
+        named = language_of(given if isinstance(given, str) else given[0])
+        return next((block.language for block in extract_code(text) if block.language), named)
+
+
+def fenced(code: str, language: str | None) -> str:
+    fence = "````" if "```" in code else "```"
+    return f"{fence}{language or ''}\n{code.rstrip()}\n{fence}"
