@@ -9,7 +9,8 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from critlab.errors import InputError
-from critlab.judges.abstention import SENTINELS, detect_abstention
+from critlab.judges.abstention import SENTINELS, detect_abstention, find_sentinel, require_words
+from critlab.judges.fences import require_text
 from critlab.judges.verdict import CheckResult, NaReason, Verdict
 
 CONFUSABLE_GLYPHS = {pair[0]: pair[1] for pair in "08 80 35 53 68 74 49 94 1d d1 e8 f5 b8 ce a4 24".split()}  # noqa: SIM905
@@ -37,17 +38,15 @@ class ExactRead:
     """The words that the reader was told to answer when it can't read."""
 
     def __post_init__(self) -> None:
-        if not _is_text(self.expected) or not _bare(self.expected):
-            raise InputError(f"ExactRead needs the text to be read, as a string; got {self.expected!r}.")
-        object.__setattr__(self, "distractors", _strings("distractors", self.distractors))
-        object.__setattr__(self, "sentinels", _strings("sentinels", self.sentinels))
+        if not _bare(require_text(self.expected)):
+            raise InputError(f"ExactRead needs the text that is to be read, and got {self.expected!r}.")
+        object.__setattr__(self, "distractors", require_words("distractors", self.distractors))
+        object.__setattr__(self, "sentinels", require_words("sentinels", self.sentinels))
         if _bare(self.expected) in map(_bare, self.distractors):
             raise InputError(f"{self.expected!r} is both the expected text and a distractor: drop the distractor.")
 
     def grade(self, text: str) -> Verdict:
-        if not _is_text(text):
-            raise InputError(f"ExactRead grades a string, not {type(text).__name__}.")
-        read, expected = _bare(text), _bare(self.expected)
+        read, expected = _bare(require_text(text)), _bare(self.expected)
         if read == expected:
             return Verdict("pass", checks=(CheckResult("exact", True, read[:_SHOWN], _line_of_read(text)),))
         if not read:
@@ -55,7 +54,7 @@ class ExactRead:
         for mark, reason in _NO_ANSWER.items():
             if read.startswith(mark):
                 return Verdict("n/a", reason, detail=text.strip()[:_SHOWN])
-        if (decline := detect_abstention(text, sentinels=self.sentinels)).abstained:
+        if decline := find_sentinel(text, self.sentinels) or detect_abstention(text, ()):
             check = CheckResult("exact", False, decline.evidence, decline.line, "The reader declined.")
             return Verdict("fail", "abstained", checks=(check,))
         flags = {"distractor": read in map(_bare, self.distractors), "predicted": _confusable(read, expected)}
@@ -70,20 +69,6 @@ class ExactRead:
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> ExactRead:
         return cls(data.get("expected", ""), data.get("distractors", ()), sentinels=data.get("sentinels", SENTINELS))
-
-
-def _is_text(value: object) -> bool:
-    return isinstance(value, str)
-
-
-def _strings(name: str, values: Sequence[str]) -> tuple[str, ...]:
-    try:
-        strings = tuple(values)
-    except TypeError:
-        strings = None
-    if strings is None or _is_text(values) or not all(_is_text(value) and value.strip() for value in strings):
-        raise InputError(f"ExactRead's {name} are a list of strings, none of them empty; got {values!r}.")
-    return strings
 
 
 def _bare(text: str) -> str:

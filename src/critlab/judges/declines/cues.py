@@ -1,0 +1,104 @@
+"""Finds the phrases in an answer that decline, before asking whether the answer comes to that."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from critlab.judges.declines.english import ENGLISH
+from critlab.judges.declines.grammar import AbstentionKind, Force, Language
+from critlab.judges.declines.portuguese import PORTUGUESE
+from critlab.judges.declines.spanish import SPANISH
+from critlab.judges.declines.voice import Sentence, Voice
+
+LANGUAGES = (ENGLISH, SPANISH, PORTUGUESE)
+
+# In characters: how much is always read, how far a negation looks for a witness, and how long a bare decline is.
+_EARLY = 250
+_NEARBY = 80
+_TERSE = 60
+_NEGATIONS = frozenset(word.encode() for language in LANGUAGES for word in language.negations)
+_WITNESSES = frozenset(word.encode() for language in LANGUAGES for word in language.witnesses.split())
+_LETTERS = bytes(code if chr(code).isalpha() else ord(" ") for code in range(256))
+# A pattern that starts with a literal is searched for several times faster than one that starts with a choice.
+_LATE_NEGATIONS = (
+    re.compile(rb"n(?:(?:ot?|'t|ao|one|ever|othing|either|able|clear)\b|availab|suff?ic|answerab|g from\b|g\.(?<=missing\.))"),
+    re.compile(rb"impos"),
+)
+_ANSWER_LABEL = re.compile(rb"(?:answer|respuesta|resposta)(?: is| *[:>])")
+_TERSE_END = re.compile(r"</|(?<=\w)(?: [-(]|,)")
+
+
+class Cue(NamedTuple):
+    """A declining phrase, and the rest of its sentence on either side."""
+
+    number: int
+    """Which sentence it is in."""
+    language: Language
+    force: Force
+    kind: AbstentionKind
+    before: str
+    phrase: str
+    after: str
+
+    @property
+    def sentence(self) -> str:
+        return self.before + self.phrase + self.after
+
+
+def bare_decline(voice: Voice) -> tuple[Sentence, AbstentionKind] | None:
+    """A first sentence, or a labelled last one, that is only a word or two such as "Not mentioned"."""
+    labelled = _ANSWER_LABEL.search(voice.folded[-_TERSE:])
+    for sentence in [voice.sentence(0), *(voice.sentences()[-1:] if labelled else ())]:
+        if sentence and len(sentence.folded) <= _TERSE:
+            words = _TERSE_END.split(sentence.words.removeprefix("the answer is "))[0].strip(" .!])}")
+            for language in LANGUAGES:
+                for kind, phrases in language.terse.items():
+                    if phrases.fill(words):
+                        return sentence, kind
+    return None
+
+
+def cues_in(voice: Voice) -> Iterator[Cue]:
+    """Every declining phrase, in order."""
+    number = 0
+    while (sentence := voice.sentence(number)) and sentence.start < _EARLY:
+        yield from _cues_of(voice, number, sentence)
+        number += 1
+        if sentence.end >= _EARLY:
+            break
+    for offset in _late_negations(voice.folded, sentence.end if sentence else len(voice.folded)):
+        while (sentence := voice.sentence(number)) and sentence.start <= offset:
+            if offset < sentence.end:
+                yield from _cues_of(voice, number, sentence)
+            number += 1
+
+
+def _late_negations(folded: bytes, start: int) -> Iterator[int]:
+    """Past the opening, a negation is worth a look only beside a word for the speaker, the source or the task."""
+    for offset in sorted(found.start() for pattern in _LATE_NEGATIONS for found in pattern.finditer(folded, start)):
+        if not _WITNESSES.isdisjoint(folded[max(0, offset - _NEARBY) : offset + _NEARBY].translate(_LETTERS).split()):
+            yield offset
+
+
+def _cues_of(voice: Voice, number: int, sentence: Sentence) -> Iterator[Cue]:
+    if not (found := _NEGATIONS.intersection(sentence.folded.translate(_LETTERS).split())):
+        return
+    words = {word.decode() for word in found}
+    for language in LANGUAGES:
+        if negations := words & language.negations:
+            cues = _cues_by(language, language.spell_out(sentence.words), negations, voice, number)
+            yield from sorted(cues, key=lambda cue: len(cue.before))
+
+
+def _cues_by(language: Language, text: str, negations: set[str], voice: Voice, number: int) -> Iterator[Cue]:
+    for candidates in language.candidates(text, negations):
+        for start, end, rule in candidates:
+            nearby = (voice.sentence(n) for n in dict.fromkeys((number, max(0, number - 1), 0, number + 1)))
+            if rule.near and not any(sentence and rule.near.within(sentence.words) for sentence in nearby):
+                continue
+            before = text[:start]
+            if rule.force != "idiom" and not (before and language.unasserted.within(before[-60:])):
+                yield Cue(number, language, rule.force, rule.kind, before, text[start:end], text[end:])
+            break
