@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from critlab.errors import InputError
 from critlab.judges.audit.findings import Finding
-from critlab.judges.audit.probing import Probe
+from critlab.judges.audit.probing import Probe, quoted
 from critlab.judges.audit.samples import Node, Sampler
 from critlab.judges.checks import Check
 from critlab.judges.patterns import RunawayError
@@ -35,13 +35,13 @@ def lint(probe: Probe, prompt: str | None) -> Iterator[Finding]:
             cause = "it ran away on a short text"
         if cause:
             fix = "Leave only one way to match a text, and bound long repeats: .{0,200} for .*"
-            yield probe.finding(check, "backtracks", f"`{source}` backtracks badly: {cause}. {fix}")
+            yield probe.finding(check, "backtracks", f"{quoted(source)} backtracks badly: {cause}. {fix}")
 
 
 def _matches_too_much(probe: Probe, check: Check, source: str, sampler: Sampler) -> Iterator[Finding]:
     pattern = probe.compiled(check, source)
     if pattern.search(""):
-        message = f"`{source}` matches the empty string. Look for a stray |, or a * or ? that makes all of it optional."
+        message = f"{quoted(source)} matches the empty string. Look for a stray |, or a * or ? over all of it."
         yield probe.finding(check, "matches_empty", message)
         return
     for branch in _branches(sampler.root):
@@ -52,9 +52,14 @@ def _matches_too_much(probe: Probe, check: Check, source: str, sampler: Sampler)
         for edge, template in ((branch[-1], "{0}{1}"), (branch[0], "{1}{0}")):
             number = edge.body.isdigit()
             longer = template.format(text, "5" if number else "s")
-            if (bare or number) and (match := pattern.search(longer)) and len(match[0]) < len(longer):
+            # A digit before `100vh` is no likely answer; one after `opacity: 0` is.
+            if (
+                (bare or (number and (edge is branch[-1] or text.isdigit())))
+                and (match := pattern.search(longer))
+                and len(match[0]) < len(longer)
+            ):
                 fix = r"Put (?<![\d.]) before a number and (?!\.?\d) after it." if number else r"Put \b around it."
-                message = f"`{source}` also matches inside {excerpt(longer)}. {fix}"
+                message = f"{quoted(source)} also matches inside {excerpt(longer)}. {fix}"
                 yield probe.finding(check, "matches_inside_word", message, longer)
                 return
 

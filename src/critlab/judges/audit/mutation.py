@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from critlab.judges.audit.findings import Finding
-from critlab.judges.audit.probing import REFUSALS, Probe, fenced
+from critlab.judges.audit.probing import REFUSALS, Probe, fenced, quoted
 from critlab.judges.audit.samples import Sampler
 from critlab.judges.checks import Check
 from critlab.judges.layout import layout_of
@@ -32,7 +32,7 @@ def unpinned(probe: Probe) -> Iterator[Finding]:
 
 
 def _unpinned_check(probe: Probe, check: Check, failing: list[int]) -> Finding:
-    named = f"`{check.pattern}`" if check.pattern else "This check"
+    named = quoted(check.pattern) if check.pattern else "This check"
     if failing:
         why = f"bad example {failing[0]} fails other checks too. Give that one `fails: [{check.id}]`, or add"
     else:
@@ -66,7 +66,7 @@ def _unpinned_alternatives(probe: Probe, check: Check, pattern: str, vouching: l
             texts = (_with_matches_replaced(probe, check, pattern, good, sample) for good in probe.good)
             example = next((text for text in texts if probe.passes(text) and _fails(mutant, text)), None)
             wanted = "a good example that only it accepts"
-        message = f"The alternative `{branch.strip()}` can be deleted with the self-test still green. Add {wanted}."
+        message = f"The alternative {quoted(branch)} can be deleted with the self-test still green. Add {wanted}."
         yield probe.finding(check, "unpinned_alternative", message, example)
 
 

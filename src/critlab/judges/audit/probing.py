@@ -71,6 +71,12 @@ class Probe:
         return next((block.language for block in extract_code(text) if block.language), named)
 
 
+def quoted(pattern: str) -> str:
+    """A pattern for a message, cut short if it would drown the sentence."""
+    line = " ".join(pattern.strip().splitlines())
+    return f"`{line if len(line) <= 80 else f'{line[:79]}…'}`"
+
+
 def fenced(code: str, language: str | None) -> str:
     fence = "````" if "```" in code else "```"
     return f"{fence}{language or ''}\n{code.rstrip()}\n{fence}"
