@@ -1,0 +1,121 @@
+"""The density frontier: what does text cost as an image, and is it still read exactly?"""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from critlab import Arm, ExactRead, Experiment, Run, Task
+from critlab.cli.output import exiting_cleanly, json_option
+from critlab.cli.report import print_report
+from critlab.cli.running import Sitting, out_option, sitting_options
+from critlab.density import Configuration, Corpus, OcrReader, PageStyle, build_corpus, image_tokens, render
+from critlab.experiments.exchange import opened
+from critlab.reports.document import Heading, Paragraph, Table
+from critlab.reports.terminal import show
+
+# This model shrinks any image that is wider than 1,568 pixels, and bills what is left.
+MODEL = "claude-sonnet-4-5"
+CONFIGURATIONS = [
+    Configuration("text", MODEL, None),
+    Configuration("lines-5x8", MODEL, PageStyle()),
+    Configuration("packed-8x16", MODEL, PageStyle(layout="packed", columns=195, font="8x16", cell=(8, 16))),
+    Configuration("packed-7x10", MODEL, PageStyle(layout="packed", columns=222, cell=(7, 10))),
+    Configuration("packed-5x8", MODEL, PageStyle(layout="packed")),
+    Configuration("packed-5x8-aa", MODEL, PageStyle(layout="packed", antialias=True)),
+    Configuration("wide-1928", MODEL, PageStyle(layout="packed", columns=384)),
+    Configuration("wide-2568", MODEL, PageStyle(layout="packed", columns=512)),
+]
+
+
+def page_tokens(text: str, style: PageStyle) -> int:
+    """What MODEL bills for the text as pages. No model is needed to know it."""
+    # STEP 1: Price the pages.
+    # `render(text, style)` gives the pages, and `image_tokens(MODEL, width, height)` prices one.
+    return sum(image_tokens(MODEL, page.width, page.height) for page in render(text, style))
+    # END STEP
+
+
+def tasks(corpus: Corpus) -> list[Task]:
+    # STEP 2: Turn each question into a task that only the exact string passes.
+    # A question has `id`, `prompt`, `expected`, `distractors` and `data`. The judge is an `ExactRead`.
+    return [Task(q.id, q.prompt, ExactRead(q.expected, q.distractors), data=q.data) for q in corpus.questions]
+    # END STEP
+
+
+def arms(configurations: list[Configuration], min_confidence: float) -> list[Arm]:
+    # STEP 3: Give each configuration an arm.
+    # Name it by the configuration's `id`. Its subject is an `OcrReader` that abstains below `min_confidence`.
+    return [Arm(each.id, OcrReader(each, min_confidence=min_confidence)) for each in configurations]
+    # END STEP
+
+
+def needles_needed(rate: float) -> int:
+    """The fewest needles, none of them silently wrong, that rule out a silent-wrong rate this high at 95%."""
+    # STEP 4: Say how many clean reads it takes to trust a configuration.
+    # A reader that errs at `rate` gets n in a row right with chance (1 - rate) ** n. That must be 0.05 or less.
+    return math.ceil(math.log(0.05) / math.log(1 - rate))
+    # END STEP
+
+
+def experiment(corpus: Corpus, min_confidence: float) -> Experiment:
+    limits = [
+        "The pages are priced by a hosted model's billing rule, and read by a local OCR model.",
+        f"To rule out 1 silent wrong read in 100 takes {needles_needed(0.01)} needles without one.",
+    ]
+    return Experiment(
+        tasks(corpus),
+        arms(CONFIGURATIONS, min_confidence),
+        trials=1,  # The reader gives the same answer every time, so more evidence means more needles.
+        name="The density frontier",
+        limits=limits,
+        notes={"kind": "density"},
+    )
+
+
+def ask_for_predictions(corpus: Corpus) -> None:
+    prices = [[each.id, f"{page_tokens(corpus.text, each.style):,}"] for each in CONFIGURATIONS if each.style]
+    blocks = [
+        Heading(f"{len(corpus.text):,} characters of logs, as pages for {MODEL}"),
+        Table(["configuration", "tokens"], prices),
+        Paragraph("Cost is arithmetic; reading takes a few minutes. Predict: which is the cheapest that stays exact?"),
+    ]
+    show(blocks, stderr=True)
+
+
+def conclude(run: Run, plot: Path, as_json: bool) -> None:
+    from critlab.reports.density_plot import save_plot
+
+    print_report([run], as_json=as_json)
+    save_plot(run, plot)
+    show([Paragraph(f"\nThe plot of cost against accuracy is in {plot}", "strong")], stderr=as_json)
+
+
+@click.command()
+@click.option("--recorded", is_flag=True, help="Show a real run that was recorded; nothing is read now.")
+@click.option("--seed", default=20260705, show_default=True, help="The corpus's seed.")
+@click.option("--sections", default=12, show_default=True, help="How many needles the corpus holds.")
+@click.option("--min-confidence", default=0.9, show_default=True, help="The reader abstains below this.")
+@out_option
+@sitting_options
+@json_option
+def main(
+    recorded: bool, seed: int, sections: int, min_confidence: float, out: Path | None, sitting: Sitting, as_json: bool
+) -> None:
+    """Draw logs as ever denser pages, and find where a real OCR model stops reading them exactly."""
+    if recorded:
+        with opened(Path(__file__).parent / "recorded") as run:
+            return conclude(run, (out or Path("runs/lab-density-recorded")) / "frontier.png", as_json)
+    out = out or Path(f"runs/lab-density-{seed}-{sections}-{min_confidence}")
+    corpus = build_corpus(seed, sections)
+    ask_for_predictions(corpus)
+    # The rows of a page are read on every core, so one question at a time is the fastest.
+    sitting = replace(sitting, concurrency=sitting.concurrency or 1)
+    run = sitting.run(experiment(corpus, min_confidence), out, as_json=as_json, show_plan=False)
+    return conclude(run, out / "frontier.png", as_json)
+
+
+if __name__ == "__main__":
+    with exiting_cleanly():
+        main()

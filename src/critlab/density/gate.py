@@ -1,0 +1,106 @@
+"""The rule that accepts a configuration: the gist survives, no string is silently wrong, and tokens are saved."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from critlab.experiments.statistics import rate_upper_bound
+from critlab.judges.verdict import Verdict
+
+Outcome = Literal["correct", "abstained", "silent_wrong", "no_answer"]
+Status = Literal["accepted", "rejected", "undecided", "control"]
+
+
+def outcome_of(verdict: Verdict | None) -> Outcome:
+    if verdict is None or verdict.outcome == "n/a":
+        return "no_answer"
+    if verdict.outcome == "pass":
+        return "correct"
+    return "abstained" if verdict.reason == "abstained" else "silent_wrong"
+
+
+@dataclass(frozen=True)
+class Reads:
+    """How the questions of one kind came out."""
+
+    correct: int = 0
+    abstained: int = 0
+    silent_wrong: int = 0
+    no_answer: int = 0
+    not_asked: int = 0
+    distractor: int = 0
+    """The silent wrong reads that were the planted near miss."""
+    predicted: int = 0
+    """Those that differ only by confusable glyphs, as every near miss does."""
+
+    @classmethod
+    def count(cls, verdicts: Iterable[Verdict | None], planned: int) -> Reads:
+        counts = Counter[str]()
+        for verdict in verdicts:
+            planned -= 1
+            counts[outcome_of(verdict)] += 1
+            counts.update({"distractor", "predicted"}.intersection(() if verdict is None else verdict.flags))
+        return cls(**counts, not_asked=planned)
+
+    @property
+    def answered(self) -> int:
+        return self.correct + self.abstained + self.silent_wrong
+
+    @property
+    def unanswered(self) -> int:
+        return self.no_answer + self.not_asked
+
+    @property
+    def total(self) -> int:
+        return self.answered + self.unanswered
+
+    @property
+    def accuracy(self) -> float | None:
+        """The share of the answered questions that were read right. No answer is not a misread."""
+        return self.correct / self.answered if self.answered else None
+
+    @property
+    def silent_wrong_bound(self) -> float | None:
+        """The highest silent-wrong rate that this sample leaves plausible: exact, one-sided, 95%."""
+        return rate_upper_bound(self.silent_wrong, self.answered) if self.answered else None
+
+
+@dataclass(frozen=True)
+class Decision:
+    status: Status
+    reason: str
+
+
+def gate(needles: Reads, gist: Reads, control_gist: Reads | None, saving: float | None) -> Decision:
+    """One proven fault rejects, whatever is missing; with none, anything missing leaves it undecided."""
+    faults: list[str] = []
+    if needles.silent_wrong:
+        faults.append(f"{needles.silent_wrong} silently wrong")
+    if control_gist and gist.correct + gist.unanswered < control_gist.correct:
+        faults.append(
+            f"gist {gist.correct}/{gist.total} against the text's {control_gist.correct}/{control_gist.total}"
+        )
+    if saving is not None and saving <= 0:
+        faults.append("saves no tokens")
+    if faults:
+        return Decision("rejected", "; ".join(faults))
+
+    gaps: list[str] = []
+    if unanswered := needles.unanswered + gist.unanswered:
+        gaps.append(f"{unanswered} of {needles.total + gist.total} questions unanswered")
+    if not needles.total or not gist.total:
+        gaps.append("it needs both verbatim and gist questions")
+    if control_gist is None:
+        gaps.append("no text control for its model")
+    elif control_gist.unanswered:
+        gaps.append("the text control left gist questions unanswered")
+    if saving is None:
+        gaps.append("its cost is unknown")
+    if gaps:
+        return Decision("undecided", "; ".join(gaps))
+    if needles.abstained:
+        return Decision("accepted", f"safe, not legible: abstained on {needles.abstained} of {needles.total} needles")
+    return Decision("accepted", "read every needle, kept the gist, and saves tokens")
