@@ -10,7 +10,7 @@ from critlab.local.server import running_server, thread_count
 def test_a_key_in_the_environment_never_picks_a_paid_model(monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "not-a-key")
     model = choose_model()
-    assert (model.system, model.model_name) == ("local", "SmolLM2-1.7B-Instruct")
+    assert (model.system, model.model_name) == ("local", "SmolLM2-1.7B-Instruct-Q4_0")
     assert running_server(model.weights) is None
 
 

@@ -22,7 +22,7 @@ def cache(tmp_path, monkeypatch):
 
 
 def converting(monkeypatch, then=lambda: None):
-    def write(checkpoint, target, track):
+    def write(checkpoint, target, quantization, track):
         target.write_text("half")
         then()
         target.write_text("whole")

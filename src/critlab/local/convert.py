@@ -1,4 +1,4 @@
-"""Turns a SmolLM2 checkpoint into an 8-bit GGUF file, a tensor at a time and with no torch."""
+"""Turns a SmolLM2 checkpoint into a quantized GGUF file, a tensor at a time and with no torch."""
 
 from __future__ import annotations
 
@@ -14,19 +14,23 @@ import numpy as np
 from gguf.utility import LocalTensor, SafetensorsLocal
 from numpy.typing import NDArray
 
-_Q8 = gguf.GGMLQuantizationType.Q8_0
+Kind = gguf.GGMLQuantizationType
 
 
-def convert(checkpoint: Path, target: Path, track: Callable[[list[str]], Iterable[str]] = iter) -> None:
+def convert(
+    checkpoint: Path, target: Path, quantization: str, track: Callable[[list[str]], Iterable[str]] = iter
+) -> None:
     """Write the model in the folder `checkpoint` to `target`. `track` wraps the loop over tensors, to show progress."""
     config = json.loads((checkpoint / "config.json").read_bytes())
     tensors = SafetensorsLocal(checkpoint / "model.safetensors").tensors
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     with closing(gguf.GGUFWriter(target, "llama")) as writer:
+        writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{quantization}"])
+        writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
         _add_architecture(writer, config)
         _add_tokenizer(writer, checkpoint)
         for name, tensor in tensors.items():
-            kind = _Q8 if len(tensor.shape) == 2 else gguf.GGMLQuantizationType.F32
+            kind = _kind_of(name, quantization)
             size = math.prod(gguf.quant_shape_to_byte_shape(tensor.shape, kind))
             stored_name = names.get_name(name, try_suffixes=[".weight"]) or name
             writer.add_tensor_info(stored_name, tensor.shape, np.dtype(np.float32), size, kind)
@@ -39,12 +43,17 @@ def convert(checkpoint: Path, target: Path, track: Callable[[list[str]], Iterabl
                 weights = _interleave(weights, config["num_attention_heads"])
             elif name.endswith("k_proj.weight"):
                 weights = _interleave(weights, config["num_key_value_heads"])
-            writer.write_tensor_data(gguf.quantize(weights, _Q8) if weights.ndim == 2 else weights)
+            writer.write_tensor_data(gguf.quantize(weights, _kind_of(name, quantization)))
+
+
+def _kind_of(name: str, quantization: str) -> Kind:
+    """The embedding also picks each output token, so rounding hurts most there; the norms are tiny."""
+    if name.endswith("norm.weight"):
+        return Kind.F32
+    return Kind.Q8_0 if name.endswith("embed_tokens.weight") else Kind[quantization]
 
 
 def _add_architecture(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
-    writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
     writer.add_vocab_size(config["vocab_size"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])

@@ -48,9 +48,14 @@ def local_model(name: str = "local") -> LocalModel:
     return LocalModel(weights)
 
 
+def model_name(name: str | None) -> str:
+    """`name`, else CRITLAB_MODEL, else `local`: a key in the environment never picks a paid model by itself."""
+    return (name or "").strip() or os.environ.get("CRITLAB_MODEL", "").strip() or "local"
+
+
 def choose_model(name: str | None = None) -> Model:
-    """The model that `name` names, else CRITLAB_MODEL's, else the local one. A key alone never picks a paid model."""
-    name = (name or "").strip() or os.environ.get("CRITLAB_MODEL", "").strip() or "local"
+    """The model that `name` names, else CRITLAB_MODEL's, else the local one."""
+    name = model_name(name)
     if name.partition(":")[0] == "local":
         return local_model(name)
     try:
@@ -69,12 +74,6 @@ def choose_model(name: str | None = None) -> Model:
         else:
             problem = f"The model {name} can't be used: {error}"
         raise InputError(problem) from error
-
-
-def warm_up(model: Model) -> None:
-    """Fetch and load a local model now, so that no timed request pays for that. Any other model is left alone."""
-    if isinstance(model, LocalModel):
-        ensure_server(model.weights)
 
 
 class LocalModel(OpenAIChatModel):
@@ -105,7 +104,7 @@ class LocalModel(OpenAIChatModel):
         model_settings: ModelSettings | None,
         model_request_parameters: ModelRequestParameters,
     ) -> ModelResponse:
-        await self._ready()
+        await self.ready()
         response = await super().request(messages, model_settings, model_request_parameters)
         response.usage.cost = Decimal(0)
         return response
@@ -118,11 +117,12 @@ class LocalModel(OpenAIChatModel):
         model_request_parameters: ModelRequestParameters,
         run_context: RunContext[Any] | None = None,
     ) -> AsyncGenerator[StreamedResponse]:
-        await self._ready()
+        await self.ready()
         async with super().request_stream(messages, model_settings, model_request_parameters, run_context) as stream:
             yield stream
 
-    async def _ready(self) -> None:
+    async def ready(self) -> None:
+        """Fetch and load the model now, so that no timed request has to."""
         check_allow_model_requests()
         if running_server(self.weights):
             return

@@ -24,16 +24,23 @@ class HubWeights:
     repository: str
     revision: str
     download_size: str
+    quantization: str = "Q8_0"
 
     @property
     def name(self) -> str:
+        """Eight bits change next to nothing; fewer change the answers, so the name says so."""
+        return self._checkpoint + ("" if self.quantization == "Q8_0" else f"-{self.quantization}")
+
+    @property
+    def _checkpoint(self) -> str:
         return self.repository.partition("/")[2]
 
     def fetch(self) -> Path:
         """The GGUF file, downloaded and converted first if need be. It appears in the cache whole or not at all."""
         from huggingface_hub import constants
 
-        path = Path(constants.HF_ASSETS_CACHE, "critlab", f"{self.name}-{self.revision[:8]}-Q8_0.gguf")
+        file_name = f"{self._checkpoint}-{self.revision[:8]}-{self.quantization}.gguf"
+        path = Path(constants.HF_ASSETS_CACHE, "critlab", file_name)
         if path.exists():
             return path
         try:
@@ -79,13 +86,13 @@ class HubWeights:
 
         from critlab.local.convert import convert
 
-        _tell(f"Converting {self.name} to an 8-bit GGUF file. This happens once.")
+        _tell(f"Converting {self._checkpoint} to a GGUF file. This happens once.")
         console = Console(stderr=True)
         bar = partial(track, description="", console=console, transient=True, disable=not console.is_terminal)
         # One name will do, under the lock, and so the next try overwrites what a killed process left.
         unfinished = path.with_suffix(".part")
         try:
-            convert(checkpoint, unfinished, bar)
+            convert(checkpoint, unfinished, self.quantization, bar)
             with unfinished.open("r+b") as file:
                 os.fsync(file.fileno())
             unfinished.replace(path)
@@ -121,7 +128,10 @@ class FileWeights:
 Weights = HubWeights | FileWeights
 
 _ON_THE_HUB = {
-    "local": HubWeights("HuggingFaceTB/SmolLM2-1.7B-Instruct", "31b70e2e869a7173562077fd711b654946d38674", "3.4 GB"),
+    # Four bits are faster than eight, which is what lets a lab end in minutes on two slow cores.
+    "local": HubWeights(
+        "HuggingFaceTB/SmolLM2-1.7B-Instruct", "31b70e2e869a7173562077fd711b654946d38674", "3.4 GB", "Q4_0"
+    ),
     "local:small": HubWeights(
         "HuggingFaceTB/SmolLM2-360M-Instruct", "a10cc1512eabd3dde888204e902eca88bddb4951", "724 MB"
     ),
