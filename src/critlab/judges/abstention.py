@@ -103,7 +103,11 @@ def _joins(pair: str) -> bool:
 
 def _comparable(word: str) -> str:
     word = word.strip().casefold().replace("’", "'")
-    return word if word.isascii() else "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
+    return (
+        word
+        if word.isascii()
+        else "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
+    )
 
 
 def _kind_of_sentinel(word: str) -> AbstentionKind:

@@ -23,7 +23,9 @@ _WITNESSES = frozenset(word.encode() for language in LANGUAGES for word in langu
 _LETTERS = bytes(code if chr(code).isalpha() else ord(" ") for code in range(256))
 # A pattern that starts with a literal is searched for several times faster than one that starts with a choice.
 _LATE_NEGATIONS = (
-    re.compile(rb"n(?:(?:ot?|'t|ao|one|ever|othing|either|able|clear)\b|availab|suff?ic|answerab|g from\b|g\.(?<=missing\.))"),
+    re.compile(
+        rb"n(?:(?:ot?|'t|ao|one|ever|othing|either|able|clear)\b|availab|suff?ic|answerab|g from\b|g\.(?<=missing\.))"
+    ),
     re.compile(rb"impos"),
 )
 _ANSWER_LABEL = re.compile(rb"(?:answer|respuesta|resposta)(?: is| *[:>])")

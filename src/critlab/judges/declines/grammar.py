@@ -21,7 +21,10 @@ Force = Literal["idiom", "disclaimer", "gap", "unable", "objection", "refusal"]
 - `refusal` stands whatever is offered instead: "I won't help with that".
 """
 
-_LOOK_BACK = 200
+SUM = r"(?<=[-+*/x~] )[$(]*\d[^=]{0,30}= ?[$(-]*\d[\d,.]*|= ?[(-]*\d[\d,]*(?:[.,]\d\d?(?!\d| ?[mb]il)| ?%)"
+"""The end of a calculation in any language: arithmetic and its outcome, or a ratio. "Sales = $5" is only an input."""
+
+_LOOK_BACK = 160
 
 
 class Phrases:

@@ -12,7 +12,8 @@ from critlab.judges.declines.voice import Sentence, Voice
 # In sentences: how far an opening reaches, and how soon a "however" has to follow.
 _OPENING = 4
 _REACH = 3
-_DIGIT = re.compile(r"\d")
+# A number that is not part of a name, as in Q3 or 10-K.
+_FIGURE = re.compile(r"(?<![\w-])\d++(?!-?[a-z]\b)|\$ ?\d")
 
 
 def find_decline(voice: Voice) -> tuple[Sentence, AbstentionKind] | None:
@@ -51,7 +52,9 @@ def _is_afterthought(cue: Cue, earlier: list[str]) -> bool:
     planned = language.plan.within(earlier[0])
     # An opening that is neither a plan nor a summary is a plain statement: an answer, or a part of one.
     stated = not planned and not language.summary.within(earlier[0])
-    concluded = any(map(language.result.within, earlier[-_REACH:])) or (stated and language.inference.within(earlier[0]))
+    concluded = any(map(language.result.within, earlier[-_REACH:])) or (
+        stated and language.inference.within(earlier[0])
+    )
     if cue.force == "unable":
         if stated and cue.number >= _OPENING and not language.source.within(cue.sentence):
             return True
@@ -63,14 +66,16 @@ def _is_afterthought(cue: Cue, earlier: list[str]) -> bool:
         return stated
     # After a figure, only a "but" says that something which was asked for is still missing.
     still_missing = language.contrast.within(cue.before + cue.phrase) and not language.hedge.within(cue.sentence)
-    return _DIGIT.search(earlier[0]) is not None and not still_missing
+    return _FIGURE.search(earlier[0]) is not None and not still_missing
 
 
 def _lead(cue: Cue) -> str:
     """The clause that the phrase is set against in its own sentence: "It opened in 1990, but..."."""
     if len(cue.before) < len("it opened"):
         return ""
-    contrast = cue.language.contrast.pattern.search(cue.sentence, len("i am sorry, but"), len(cue.before) + len("although"))
+    contrast = cue.language.contrast.pattern.search(
+        cue.sentence, len("i am sorry, but"), len(cue.before) + len("although")
+    )
     return cue.before[: contrast.start()] if contrast else ""
 
 
@@ -80,7 +85,9 @@ def _is_overtaken(cue: Cue, voice: Voice) -> bool:
     later = [cue.after, *(sentence.words for sentence in voice.sentences()[cue.number + 1 :])]
     if cue.force == "disclaimer":
         clauses = [_turn(cue), *later[1 : _REACH + 1]]
-        return any(len(clause) > len("sorry for that.") and not language.deflection.within(clause) for clause in clauses)
+        return any(
+            len(clause) > len("sorry for that.") and not language.deflection.within(clause) for clause in clauses
+        )
     for number, text in enumerate(later):
         if language.result.within(text):
             if not any(map(language.example.within, later[: number + 1])):
@@ -89,7 +96,7 @@ def _is_overtaken(cue: Cue, voice: Voice) -> bool:
     if turn := _turn(cue):
         return _answers(cue, turn, later[1:])
     for number, text in enumerate(later[1:_REACH], 1):
-        if language.contrast.within(text) or language.inference.within(text):
+        if language.contrast.open(text) or language.inference.within(text):
             return _answers(cue, text, later[number + 1 :])
     return False
 
@@ -118,7 +125,7 @@ def _answers(cue: Cue, turn: str, rest: Sequence[str]) -> bool:
     if any(map(language.request.within, rest[-2:])):
         return False
     if language.summary.within(turn):
-        return language.hedge.within(cue.sentence) and _DIGIT.search(following) is not None
+        return cue.force == "gap" and language.hedge.within(cue.sentence) and _FIGURE.search(following) is not None
     return True
 
 
