@@ -34,17 +34,22 @@ class SuiteArm:
         return Workspaces(self._workspace(self.entry), fixtures)
 
     def build(self, model: str | None, effort: str | None) -> Arm:
+        from critlab.local.model import model_name
         from critlab.subjects.choose import build_subject
 
         entry, shared, workspaces = self.entry, self.shared, self.workspaces()
+        model = model_name(model or shared.model)
+        settings = (shared.settings or {}) | (entry.settings or {})
+        if model.partition(":")[0] == "local":
+            settings |= (shared.local_settings or {}) | (entry.local_settings or {})
         subject = build_subject(
-            model or shared.model,
+            model,
             effort=effort or shared.effort,
             instructions=shared.instructions if entry.instructions is None else entry.instructions,
             workspace=workspaces.default,
             fixtures=workspaces.fixtures,
             capabilities=[found for index in range(len(entry.capabilities)) for found in self._capability(index)],
-            settings=(shared.settings or {}) | (entry.settings or {}),
+            settings=settings,
             delivery=entry.delivery or shared.delivery or "auto",
         )
         return Arm(self.name, subject, version=entry.version)

@@ -23,6 +23,8 @@ class Conditions(_Section):
     """A folder. Every attempt works in a fresh copy of it."""
     settings: dict[str, JsonValue] | None = None
     """pydantic-ai model settings, such as temperature and max_tokens."""
+    local_settings: dict[str, JsonValue] | None = None
+    """Settings for a local model alone, laid over `settings`."""
     delivery: Literal["auto", "inline", "tools"] | None = None
     """How a pydantic-ai model gets the guidance. By default it reads it with tools, or if it has none, inline."""
 

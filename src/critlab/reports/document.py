@@ -46,7 +46,7 @@ class Table:
 
 Block = Heading | Paragraph | Bullets | Quote | Table
 
-_FIGURE = re.compile(r"[\d\s.,/%$()+−–<≤≥×-]*")
+_FIGURE = re.compile(r"[\d\s.,/%$()+−–<≤≥×~-]*")
 # Control characters but tab and line feed, the marks that reorder text, and surrogates, which no encoding takes.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
