@@ -32,6 +32,8 @@ class Section:
     text: str = field(repr=False)
     start: int = field(repr=False)
     """Where `text` starts in the file's text."""
+    body_start: int = field(default=0, repr=False)
+    """Where in `text` its heading ends."""
     kept: str = field(default="", repr=False)
     """What stays when the section is taken out: its heading, if subsections hang from it."""
     parents: tuple[str, ...] = field(default=(), repr=False)
@@ -77,9 +79,25 @@ def coverage(tasks: Iterable[Task], workspaces: Iterable[Workspace]) -> Coverage
     covering: dict[str, dict[str, None]] = {id: {} for id in known}
     for task in tasks:
         for name in task.sections:
-            for section in _named(name, list(known.values()), task.id):
+            for section in named(name, list(known.values()), f"Task {task.id}"):
                 covering[section.id][task.id] = None
     return Coverage(tuple(known.values()), {id: tuple(ids) for id, ids in covering.items()})
+
+
+def named(name: str, known: Sequence[Section], asker: str) -> list[Section]:
+    """The sections that a name means. An error opens with `asker`."""
+    meanings = {section.id: ids for section in known if (ids := section.answers_to(name))}
+    choices = {id for ids in meanings.values() for id in ids}
+    if name in choices:
+        choices = {name}
+    if len(choices) > 1:
+        raise InputError(f"{asker}: the section {name!r} could be {' or '.join(sorted(choices))}. Name one in full.")
+    if not choices:
+        ids = [section.id for section in known]
+        close = difflib.get_close_matches(name, ids, n=1, cutoff=0.4)
+        hint = f"Did you mean {close[0]}?" if close else f"Its sections are: {', '.join(ids[:20]) or 'none'}."
+        raise InputError(f"{asker}: the guidance has no section {name!r}. {hint}")
+    return [section for section in known if choices & meanings.get(section.id, set())]
 
 
 def without(workspace: Workspace, section_id: str) -> Workspace:
@@ -95,21 +113,22 @@ def without(workspace: Workspace, section_id: str) -> Workspace:
     return Workspace({**workspace.files, section.file: rest.encode()}, workspace.guidance)
 
 
-def hide_paths(clue: str, guidance: Collection[str]) -> str:
-    """A clue without the paths of the guidance, so that a repair prompt sends no arm looking for them."""
+def points_to(text: str, guidance: Collection[str]) -> bool:
+    """Whether a text names one of the guidance's files, or a path into one of its folders."""
     paths = [PurePosixPath(path) for path in guidance]
     names = {path.name for path in paths if path.suffix}
     folders = {str(folder) for path in paths for folder in (path.parents[:-1] if path.suffix else (path,))}
+    words = (word.rstrip(".") for word in re.findall(r"[\w./-]+", text.replace("\\", "/")))
+    return any(word.rpartition("/")[2] in names or any(f"/{f}/" in f"/{word}" for f in folders) for word in words)
 
-    def is_path(word: str) -> bool:
-        bare = word.strip("`'\"()[]<>,;:@").rstrip(".").replace("\\", "/").partition("#")[0].partition(":")[0]
-        return bare.rpartition("/")[2] in names or any(f"/{folder}/" in f"/{bare}" for folder in folders)
 
+def hide_paths(clue: str, guidance: Collection[str]) -> str:
+    """A clue without the paths of the guidance, so that a repair prompt sends no arm looking for them."""
     # A clue that opens with its source, as in "lore/a.md — the rule", is the rule alone.
     source = re.match(r"\s*(\S+?)(?::\s+|\s+[-–—]\s+)", clue)
-    if source and is_path(source[1]):
+    if source and points_to(source[1], guidance):
         clue = clue[source.end() :]
-    return re.sub(r"\S+", lambda word: "the guidance" if is_path(word[0]) else word[0], clue)
+    return re.sub(r"\S+", lambda word: "the guidance" if points_to(word[0], guidance) else word[0], clue)
 
 
 def split(file: str, text: str) -> Iterator[Section]:
@@ -130,7 +149,9 @@ def split(file: str, text: str) -> Iterator[Section]:
         if _WORD.search(text, heading.end, end):
             kept = text[heading.start : heading.end] + "\n" if following and following.level > heading.level else ""
             body, parents = text[heading.start : end], tuple(id for _, id in above)
-            yield Section(f"{file}#{slug}", file, heading.title, body, heading.start, kept, parents)
+            yield Section(
+                f"{file}#{slug}", file, heading.title, body, heading.start, heading.end - heading.start, kept, parents
+            )
         above.append((heading.level, f"{file}#{slug}"))
 
 
@@ -183,20 +204,3 @@ def _slug(title: str) -> str:
 
 def _is_file(file: str, name: str) -> bool:
     return f"/{file}".endswith(f"/{name}")
-
-
-def _named(name: str, known: Sequence[Section], task: str) -> list[Section]:
-    meanings = {section.id: ids for section in known if (ids := section.answers_to(name))}
-    choices = {id for ids in meanings.values() for id in ids}
-    if name in choices:
-        choices = {name}
-    if len(choices) > 1:
-        raise InputError(
-            f"Task {task}: the section {name!r} could be {' or '.join(sorted(choices))}. Name one in full."
-        )
-    if not choices:
-        ids = [section.id for section in known]
-        close = difflib.get_close_matches(name, ids, n=1, cutoff=0.4)
-        hint = f"Did you mean {close[0]}?" if close else f"Its sections are: {', '.join(ids[:20]) or 'none'}."
-        raise InputError(f"Task {task}: the guidance has no section {name!r}. {hint}")
-    return [section for section in known if choices & meanings.get(section.id, set())]

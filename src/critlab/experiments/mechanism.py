@@ -11,15 +11,13 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
+from critlab.experiments.run import Run
 from critlab.judges.verdict import Outcome
 from critlab.subjects.commands import Mention, mentions
 from critlab.subjects.protocol import Answer, ToolEvent
 from critlab.subjects.startup import is_startup_file
-
-if TYPE_CHECKING:
-    from critlab.experiments.run import Run
 
 Opened = Literal["yes", "unconfirmed", "no", "unknown"]
 
@@ -147,7 +145,8 @@ def audit_run(run: Run, cut: str | None = None) -> Mechanism | None:
         arm, guided = attempt.arm, arms[attempt.arm].guided
         contact = auditors[arm].contact(attempt.answer, sections.get(attempt.task, ()))
         place = (attempt.task, arm, attempt.trial, bool(attempt.repair))
-        findings.append(Finding(*place, attempt.verdict.outcome, contact, guided, arm == run.baseline or not guided))
+        outcome = "n/a" if attempt.verdict is None else attempt.verdict.outcome
+        findings.append(Finding(*place, outcome, contact, guided, control=arm == run.about.baseline or not guided))
         (repairs.setdefault(arm, Counts(guided)) if attempt.repair else arms[arm]).add(findings[-1])
     return Mechanism(arms, repairs, {arm: facets[arm].get("delivery") for arm in facets}, tuple(findings))
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, Literal
@@ -12,7 +11,7 @@ from pydantic_ai.exceptions import UserError
 from pydantic_ai.models import Model
 
 from critlab.errors import InputError
-from critlab.local.model import choose_model
+from critlab.local.model import choose_model, model_name
 from critlab.subjects.claude_code import ClaudeCode
 from critlab.subjects.codex import Codex
 from critlab.subjects.guided import GuidedModel
@@ -32,7 +31,7 @@ def build_subject(
     instructions: str | None = None,
     workspace: Workspace,
     fixtures: Mapping[str, Workspace] = MappingProxyType({}),
-    capabilities: Sequence[AbstractCapability[None]] = (),
+    capabilities: Sequence[AbstractCapability[object]] = (),
     settings: Mapping[str, Any] = MappingProxyType({}),
     delivery: Literal["auto", "inline", "tools"] = "auto",
 ) -> WorkspaceSubject:
@@ -40,7 +39,7 @@ def build_subject(
 
     A task whose data is `{"fixture": name}` works in `fixtures[name]`. Building needs no key, program or download.
     """
-    name = (model or "").strip() or os.environ.get("CRITLAB_MODEL", "").strip() or "local"
+    name = model_name(model)
     prefix, _, rest = name.partition(":")
     workspaces = Workspaces(workspace, dict(fixtures))
     if program := _PROGRAMS.get(prefix):

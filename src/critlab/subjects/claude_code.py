@@ -7,7 +7,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -17,7 +17,7 @@ from critlab.errors import RateLimitError, StopRunError
 from critlab.subjects.program import Invocation, Program, relative
 from critlab.subjects.protocol import Answer, ToolEvent, Usage
 from critlab.subjects.sightings import Sightings
-from critlab.subjects.startup import loaded_by_claude
+from critlab.subjects.startup import attached_by_claude, loaded_by_claude
 from critlab.subjects.workspace import Workspace
 
 _SETTINGS = {"disableAllHooks": True, "autoMemoryEnabled": False, "disableBundledSkills": True}
@@ -103,31 +103,29 @@ class ClaudeCode(Program):
 
     def interpret(self, events: Sequence[dict[str, Any]], workspace: Workspace, root: str) -> Answer:
         turns = [_Turn.model_validate(event) for event in events if event.get("type") in ("assistant", "user")]
-        start = next((event for event in events if event.get("subtype") == "init"), {})
+        start = next((event for event in events if event.get("subtype") == "init"), dict[str, Any]())
         results = [_Result.model_validate(event) for event in events if event.get("type") == "result"]
-        result = results[-1] if results else None
-        if result is not None and result.is_error:
-            _raise_unless_local(result, {turn.error for turn in turns}, events)
-
-        models = [turn.message.model for turn in turns if turn.message.model not in (None, "<synthetic>")]
+        models = [model for turn in turns if (model := turn.message.model) and model != "<synthetic>"]
         asked = start.get("model", self.model)
-        others = [model for model in dict.fromkeys(models) if model and _family(model) != _family(asked)]
-        error = "`claude` ended without a result." if result is None else None
-        if result is not None and result.is_error:
-            error = result.result or f"`claude` ended with {result.subtype}."
-        return Answer(
-            text="" if error or result is None else result.result or "",
-            error=error,
-            finish_reason=_FINISH_REASONS.get((result and result.stop_reason) or "", "error" if error else "stop"),
+        others = [model for model in dict.fromkeys(models) if _family(model) != _family(asked)]
+        answer = Answer(
             model=models[-1] if models else None,
             effort=self.effort,
-            usage=result and _usage(result),
-            cost=result and result.total_cost_usd,
             tool_events=tuple(_tool_events(turns, workspace, root)),
             warnings=tuple(f"Claude Code fell back from {asked} to {model}." for model in others),
             transcript=[event for event in events if event.get("subtype") not in ("init", "ui_invalidate")],
             details={"program_version": start.get("claude_code_version")},
         )
+        if not results:
+            return replace(answer, error="`claude` ended without a result.", finish_reason="error")
+        result, errors = results[-1], {turn.error for turn in turns}
+        answer = replace(answer, usage=_usage(result), cost=result.total_cost_usd)
+        cut_short = _FINISH_REASONS.get(result.stop_reason or "")
+        if not result.is_error:
+            return replace(answer, text=result.result or "", finish_reason=cut_short or "stop")
+        _raise_unless_local(result, errors, events)
+        finish_reason = "length" if "max_output_tokens" in errors else cut_short or "error"
+        return replace(answer, error=result.result or result.subtype, finish_reason=finish_reason)
 
 
 def _raise_unless_local(result: _Result, errors: set[str | None], events: Sequence[dict[str, Any]]) -> None:
@@ -169,7 +167,7 @@ def _tool_events(turns: Sequence[_Turn], workspace: Workspace, root: str) -> Ite
         shown: tuple[str, ...] | None
         match call.name:
             case "Read":
-                action, shown = "read", (path,) if path in workspace.files else ()
+                action, shown = "read", (path, *attached_by_claude(workspace, path)) if path in workspace.files else ()
             case "Glob":
                 pattern = relative(str(call.input.get("pattern", "")), root)
                 action, path, shown = "list", posixpath.normpath(posixpath.join(path, pattern)), ()

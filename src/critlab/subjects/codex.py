@@ -36,7 +36,7 @@ _CONFIG: dict[str, object] = {
     "check_for_update_on_startup": False,
     "otel.metrics_exporter": "none",
     # What a sub-agent reads never shows in the events.
-    "features.multi_agent": False,
+    "agents.enabled": False,
     "features.hooks": False,
     "features.plugins": False,
     "features.apps": False,
@@ -124,6 +124,8 @@ class Codex(Program):
             for path in self.loaded(workspace)
             if len(workspace.files[path]) > _MOST_LOADED_BYTES
         ]
+        if any(item.aggregated_output.startswith("bwrap:") for item in items):
+            warnings.append("Codex's sandbox could not start on this machine, so it could read no file.")
         answer = Answer(
             # Its events name no model, unless it was rerouted.
             model=reroutes[-1][1] if reroutes else self.model,

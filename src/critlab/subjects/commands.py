@@ -19,11 +19,14 @@ _TOKEN = re.compile(
 )
 _ROOTED = re.compile(r"/[^/\s]|/$|~|[A-Za-z]:/|\.\.(?:/|$)|\$(?:(?:CODEX_)?HOME|TMPDIR|env:\w+(?=/))\b|%\w+%/")
 _HARMLESS = re.compile(r"/dev/|/(?:usr/(?:local/)?)?bin/")
+_BRACED = re.compile(r"\$\{(\w+)\}")
+_OWN_FOLDER = re.compile(r"\$PWD\b|\$\(pwd\)|`pwd`")
 _PATH_IN_PATTERN = re.compile(r"[\w*./-]+")
 
 _LISTERS = re.compile(r"ls|dir|find|fd|tree|stat|test|\[|file|du|wc|cd|gci|get-childitem|get-item|test-path")
 _SEARCHERS = re.compile(r"rg|[ef]?grep|ag|sls|select-string")
 _SCRIPTED = re.compile(r"sed|awk|jq")
+_INTERPRETERS = re.compile(r"(?:ba|z|da)?sh|python[\d.]*|node|perl|ruby")
 _PRINTERS = re.compile(r"echo|printf|write-output|write-host|throw")
 _PREFIXES = re.compile(r"if|then|else|elif|do|while|!|time|xargs|git")
 _NAMES_ONLY = re.compile(r"--files|--files-with-matches|--count|-[a-zA-Z]?[lcq][a-zA-Z]?")
@@ -72,11 +75,17 @@ def mentions(event: ToolEvent) -> list[Mention]:
     """The paths and patterns that a tool call named."""
     match event.action:
         case "shell":
-            return [found for words, piped in _simple_commands(event.target) for found in _arguments(words, piped)]
+            return list(_in_script(event.target))
         case "other":
             return []
         case intent:
             return [Mention(_tidy(event.target), intent)]
+
+
+def _in_script(script: str) -> Iterator[Mention]:
+    script = _OWN_FOLDER.sub(".", _BRACED.sub(r"$\1", script))
+    for words, piped in _simple_commands(script):
+        yield from _arguments(words, piped)
 
 
 def _simple_commands(script: str) -> Iterator[tuple[list[str], bool]]:
@@ -114,6 +123,8 @@ def _arguments(words: list[str], piped: bool) -> Iterator[Mention]:
         elif pattern_is_next and previous not in ("-Path", "-LiteralPath"):
             pattern_is_next = False
             yield from _patterns(word)
+        elif previous in ("-c", "-lc", "-e") and _INTERPRETERS.fullmatch(program):
+            yield from _in_script(word)
         else:
             named_a_path = True
             yield Mention(_tidy(word), intent)

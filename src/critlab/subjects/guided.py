@@ -13,7 +13,7 @@ from pydantic_ai.settings import ModelSettings
 
 from critlab.errors import InputError, StopRunError
 from critlab.local.model import choose_model
-from critlab.subjects.agent import ask, describe_agent, estimate_cost
+from critlab.subjects.agent import ask, describe_agent, estimate_cost, prepare_model
 from critlab.subjects.protocol import Answer, Request
 from critlab.subjects.reading_tools import ReadingTools
 from critlab.subjects.startup import loaded_by_claude
@@ -31,8 +31,11 @@ class GuidedModel:
     effort: str | None = None
     instructions: str | None = None
     workspaces: Workspaces = field(default_factory=Workspaces)
-    capabilities: Sequence[AbstractCapability[None]] = ()
+    capabilities: Sequence[AbstractCapability[object]] = ()
     settings: Mapping[str, Any] = field(default_factory=dict[str, Any])
+
+    async def prepare(self) -> None:
+        await prepare_model(self.model)
 
     async def answer(self, request: Request) -> Answer:
         workspace = self.workspaces.of(request)
@@ -66,7 +69,7 @@ class GuidedModel:
         except InputError as error:
             raise StopRunError(str(error)) from error
 
-    def _agent(self, model: Model | str) -> Agent[None, str]:
+    def _agent(self, model: Model | str) -> Agent[object, str]:
         settings = cast(ModelSettings, {**self.settings, **({"thinking": self.effort} if self.effort else {})})
         return Agent(
             model,

@@ -79,8 +79,10 @@ class Program(ABC):
             invocation = self.invocation(workspace, root)
             command = [str(Path(path).absolute()), *invocation.arguments]
             environment = {**invocation.environment, "PWD": str(root), "OLDPWD": str(root)}
+            # A message that opens with a slash would be taken for one of the program's own commands.
+            message = f"\n{request.message}" if request.message.startswith("/") else request.message
             try:
-                finished = await run_program(command, request.message, root, environment)
+                finished = await run_program(command, message, root, environment)
             except OSError as error:
                 raise StopRunError(
                     f"{path} can't be started: {error.strerror}. Install {self.package} again."

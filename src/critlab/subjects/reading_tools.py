@@ -29,7 +29,7 @@ class ReadingTools:
     workspace: Workspace
     events: list[ToolEvent] = field(default_factory=list[ToolEvent])
 
-    def toolset(self) -> FunctionToolset[None]:
+    def toolset(self) -> FunctionToolset[object]:
         return FunctionToolset([self.read_file, self.list_files, self.search_files])
 
     def read_file(self, path: str, first_line: int = 1) -> str:
@@ -76,12 +76,11 @@ class ReadingTools:
             return self._refuse("search_files", "search", path, "There is no such file or folder in the project.")
         deadline = time.monotonic() + _SEARCH_SECONDS
         try:
-            compiled = regex.compile(pattern, regex.IGNORECASE)
             hits = [
                 (file, f"{file}:{number}:{line[:_LONGEST_MATCH]}")
                 for file in files
                 for number, line in enumerate((self.workspace.text(file) or "").splitlines(), 1)
-                if compiled.search(line, timeout=max(deadline - time.monotonic(), 1e-6))
+                if regex.search(pattern, line, regex.IGNORECASE, timeout=max(deadline - time.monotonic(), 1e-6))
             ]
         except (regex.error, TimeoutError) as error:
             return self._refuse("search_files", "search", path, f"The pattern can't be used: {error}.")

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import posixpath
 import re
+from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
 
 from critlab.subjects.workspace import Workspace
 
@@ -12,10 +14,11 @@ _CLAUDE_RULE = re.compile(r"\.claude/rules/.+\.md")
 _CODEX_FILES = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md")
 _IMPORT_DEPTH = 4
 
-_IMPORT = re.compile(r"(?<!\S)@([^\s#]+)")
+_IMPORT = re.compile(r"(?<!\S)@([^\s#]*[^\s#.,;:!?)])")
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 _CODE_SPAN = re.compile(r"`[^`]*`")
-_SCOPED_TO_PATHS = re.compile(r"---\n(?:(?!---\n).*\n)*?paths:")
+_RULE_PATHS = re.compile(r"---\n(?:(?!---\n).*\n)*?paths:(.*(?:\n[ \t]*- .*)*)")
+_GLOB = re.compile(r"(?:\{[^}]*\}|[^\s,'\"\[\]])+")
 
 
 def is_startup_file(path: str) -> bool:
@@ -29,7 +32,27 @@ def loaded_by_claude(workspace: Workspace) -> tuple[str, ...]:
     if not level and "AGENTS.md" in workspace.files:
         level = ["AGENTS.md"]
     rules = filter(_CLAUDE_RULE.fullmatch, workspace.files)
-    level += [path for path in rules if not _SCOPED_TO_PATHS.match(workspace.text(path) or "")]
+    level += [path for path in rules if not _RULE_PATHS.match(workspace.text(path) or "")]
+    return _with_imports(workspace, level)
+
+
+def attached_by_claude(workspace: Workspace, read: str) -> tuple[str, ...]:
+    """What Claude Code adds when it reads a file: the CLAUDE.md of each folder above it, and the rules for its path."""
+    nested = (f"{folder}/CLAUDE.md" for folder in PurePosixPath(read).parents[:-1])
+    level = [path for path in nested if path in workspace.files]
+    for path in filter(_CLAUDE_RULE.fullmatch, workspace.files):
+        scope = _RULE_PATHS.match(workspace.text(path) or "")
+        if scope and any(_matches(read, glob) for glob in _GLOB.findall(scope[1])):
+            level.append(path)
+    return _with_imports(workspace, level)
+
+
+def loaded_by_codex(workspace: Workspace) -> tuple[str, ...]:
+    """The first of AGENTS.override.md, AGENTS.md and CLAUDE.md that is there. Codex follows no imports."""
+    return tuple(path for path in _CODEX_FILES if path in workspace.files)[:1]
+
+
+def _with_imports(workspace: Workspace, level: list[str]) -> tuple[str, ...]:
     loaded = dict.fromkeys(level)
     for _ in range(_IMPORT_DEPTH):
         imported = dict.fromkeys(target for path in level for target in imports(workspace, path))
@@ -38,9 +61,10 @@ def loaded_by_claude(workspace: Workspace) -> tuple[str, ...]:
     return tuple(loaded)
 
 
-def loaded_by_codex(workspace: Workspace) -> tuple[str, ...]:
-    """The first of AGENTS.override.md, AGENTS.md and CLAUDE.md that is there. Codex follows no imports."""
-    return tuple(path for path in _CODEX_FILES if path in workspace.files)[:1]
+def _matches(path: str, glob: str) -> bool:
+    if choice := re.search(r"\{([^{}]*)\}", glob):
+        return any(_matches(path, glob.replace(choice[0], option, 1)) for option in choice[1].split(","))
+    return fnmatchcase(path, glob.replace("**/", "*"))
 
 
 def imports(workspace: Workspace, path: str) -> list[str]:
@@ -53,4 +77,4 @@ def imports(workspace: Workspace, path: str) -> list[str]:
         elif not fenced:
             found += _IMPORT.findall(_CODE_SPAN.sub("", line))
     folder = posixpath.dirname(path)
-    return [name if name.startswith("~") else posixpath.normpath(posixpath.join(folder, name)) for name in found]
+    return [posixpath.normpath(posixpath.join(folder, name)) for name in found]

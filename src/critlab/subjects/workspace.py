@@ -20,7 +20,7 @@ MAX_BYTES = 50 * MEGABYTE
 
 _LEFT_OUT = frozenset({".git", ".hg", ".svn", ".venv", "node_modules", "__pycache__", ".DS_Store"})
 # Agents find skills and rules only under these folders, so such guidance keeps that much of its path.
-_NATIVE_PLACE = re.compile(r"(?:^|/)(\.(?:claude|agents|codex)/(?:skills|rules)(?:/.*)?)$")
+_NATIVE_PLACE = re.compile(r"(?:^|/)(\.(?:claude|agents|codex)/(?:(?:skills|rules)(?:/.*)?|CLAUDE\.md))$")
 # What a coding agent picks up from the folders above the one that it works in.
 _INHERITED = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude", ".agents", ".git")
 
@@ -82,6 +82,13 @@ class Workspace:
         except InputError:
             return None
 
+    def write(self, folder: Path) -> None:
+        """Make a new folder with these files in it."""
+        folder.mkdir(parents=True)
+        for name, data in self.files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(data)
+
     @contextmanager
     def laid_out(self) -> Generator[Path]:
         """A fresh copy on disk, with no home folder, repository or instruction file above it; removed afterwards.
@@ -90,10 +97,7 @@ class Workspace:
         """
         with tempfile.TemporaryDirectory(prefix="critlab-", dir=_neutral_folder(), ignore_cleanup_errors=True) as top:
             root = Path(top) / "workspace"
-            root.mkdir()
-            for name, data in self.files.items():
-                (root / name).parent.mkdir(parents=True, exist_ok=True)
-                (root / name).write_bytes(data)
+            self.write(root)
             yield root
 
 
@@ -134,10 +138,14 @@ class Workspaces:
         return facets
 
 
+def located(path: Path) -> Path:
+    """The absolute path, except that a link keeps its own name: CLAUDE.md is often a link to AGENTS.md."""
+    return path.resolve() if path.name in ("", "..") else path.parent.resolve() / path.name
+
+
 def place_of(guidance: Path, folder: Path | None = None) -> PurePosixPath:
     """Where in a workspace a guidance file or folder goes."""
-    # A link keeps its own name: CLAUDE.md is often a link to AGENTS.md.
-    path = guidance.parent.resolve() / guidance.name if guidance.name not in ("", "..") else guidance.resolve()
+    path = located(guidance)
     if folder is not None and path.is_relative_to(folder.resolve()):
         return PurePosixPath(path.relative_to(folder.resolve()).as_posix())
     native = _NATIVE_PLACE.search(path.as_posix())

@@ -1,0 +1,114 @@
+import pickle
+
+import pytest
+from pydantic_ai import ToolCallPart, ToolReturnPart
+
+from critlab.errors import InputError, StopRunError
+from critlab.subjects.choose import build_subject
+from critlab.subjects.guided import GuidedModel
+from critlab.subjects.protocol import Request, ToolEvent
+from critlab.subjects.reading_tools import ReadingTools
+from critlab.subjects.workspace import Workspace, Workspaces
+from support.folders import workspace_of, write_files
+from support.scripted import Scripted
+
+pytestmark = pytest.mark.anyio
+
+LORE = workspace_of({"CLAUDE.md": "See lore/.", "lore/a.md": "Use tabs.", "app.py": "x = 1"}, ["lore/a.md"])
+REQUEST = Request("task", "Write it.")
+
+
+async def test_with_tools_the_model_starts_with_claude_md_and_has_to_read_the_rest():
+    model = Scripted(ToolCallPart("read_file", {"path": "./lore/a.md"}), "Done.")
+    answer = await GuidedModel(model, "tools", workspaces=Workspaces(LORE)).answer(REQUEST)
+    assert "See lore/." in model.prompt(0)
+    assert "Use tabs." not in model.prompt(0)
+    assert [part.content for part in model.requests[1][-1].parts if isinstance(part, ToolReturnPart)] == ["Use tabs."]
+    assert (answer.text, answer.loaded) == ("Done.", ("CLAUDE.md",))
+    assert answer.tool_events == (ToolEvent("read_file", "read", "lore/a.md", "ok", ("lore/a.md",)),)
+
+
+async def test_inline_guidance_comes_ahead_of_the_request_and_other_files_stay_out():
+    model = Scripted("Done.")
+    answer = await GuidedModel(model, "inline", workspaces=Workspaces(LORE)).answer(REQUEST)
+    assert model.prompt(0).index("Use tabs.") < model.prompt(0).index("Write it.")
+    assert "x = 1" not in model.prompt(0)
+    assert (answer.loaded, answer.tool_events) == (("CLAUDE.md", "lore/a.md"), ())
+
+
+async def test_an_arm_with_no_files_gets_the_bare_request_and_a_fixture_takes_its_place():
+    model = Scripted("One.", "Two.")
+    subject = GuidedModel(model, "inline", workspaces=Workspaces(Workspace(), {"shop": LORE}))
+    repair = Request("task", "Write it.", previous="Old.", clue="Tabs.")
+    await subject.answer(repair)
+    await subject.answer(Request("task", "Write it.", data={"fixture": "shop"}))
+    assert model.prompt(0) == repair.message
+    assert "Use tabs." in model.prompt(1)
+
+
+def test_the_tools_reach_nothing_outside_the_workspace(tmp_path, monkeypatch):
+    write_files(tmp_path, {"private.md": "PRIVATE", "w/a.md": "ours"})
+    monkeypatch.chdir(tmp_path / "w")
+    tools = ReadingTools(Workspace.read(tmp_path / "w"))
+    (tmp_path / "w/link.md").symlink_to(tmp_path / "private.md")
+    for path in (str(tmp_path / "private.md"), "../private.md", "x/../../private.md", "link.md", "..", str(tmp_path)):
+        replies = (tools.read_file(path), tools.list_files(path), tools.search_files("PRIVATE", path))
+        assert all(reply.startswith("Error:") for reply in replies)
+    assert {event.status for event in tools.events} == {"failed"}
+
+
+def test_a_search_shows_only_the_files_that_match_and_a_listing_shows_none():
+    tools = ReadingTools(LORE)
+    assert tools.search_files("TABS") == "lore/a.md:1:Use tabs."
+    assert tools.list_files("lore/") == "lore/a.md"
+    assert tools.search_files("(").startswith("Error: The pattern")
+    assert [event.shown for event in tools.events] == [("lore/a.md",), (), ()]
+
+
+def test_a_long_file_is_read_in_parts():
+    tools = ReadingTools(workspace_of({"long.md": "123456789\n" * 10_000 + "the end"}))
+    assert tools.read_file("long.md").endswith("Go on with first_line=10001.]")
+    assert tools.read_file("long.md", first_line=10_001) == "the end"
+
+
+@pytest.mark.parametrize(
+    ("model", "delivery"),
+    [
+        ("local:tiny", "inline"),
+        ("anthropic:claude-sonnet-5", "tools"),
+        ("claude-code:claude-sonnet-5", "native"),
+        ("codex:gpt-5.5", "native"),
+    ],
+)
+def test_a_subject_is_built_described_priced_and_shipped_with_no_key_or_program(model, delivery, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    built = build_subject(model, instructions="Be brief.", workspace=LORE)
+    subject = pickle.loads(pickle.dumps(built))
+    facets = subject.describe()
+    assert facets == built.describe()
+    assert (facets["delivery"], facets["guidance"], facets["instructions"]) == (delivery, ["lore/a.md"], "Be brief.")
+    assert facets["workspace"] == LORE.digests()
+    assert (subject.estimate(REQUEST) > 0) == (model != "local:tiny")
+
+
+async def test_a_missing_key_stops_the_run_at_the_first_request():
+    with pytest.raises(StopRunError, match="ANTHROPIC_API_KEY"):
+        await build_subject("anthropic:claude-sonnet-5", workspace=LORE).answer(REQUEST)
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "message"),
+    [
+        ("claude-code", {}, "as in claude-code:MODEL"),
+        ("codex:--help", {}, "as in codex:MODEL"),
+        ("claude-code:sonnet", {"effort": "minimal"}, "one of low, medium"),
+        ("codex:gpt-5.5", {"settings": {"temperature": 0}}, "can't take settings"),
+        ("codex:gpt-5.5", {"delivery": "inline"}, "can't take delivery"),
+        ("anthropic:claude-sonnet-5", {"effort": "huge"}, "one of minimal"),
+        ("local:tiny", {"delivery": "tools"}, "can't use tools"),
+        ("claude-cod:sonnet", {}, "claude-cod"),
+    ],
+)
+def test_what_a_subject_would_ignore_is_refused(model, options, message):
+    with pytest.raises(InputError, match=message):
+        build_subject(model, workspace=LORE, **options)
