@@ -1,0 +1,62 @@
+"""`critlab claims`: recompute the figures that documents publish."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from critlab.cli.output import GATE_FAILED, json_option, print_json
+
+
+def _list_quantities(ctx: click.Context, option: click.Parameter, asked: bool) -> None:
+    if asked:
+        from critlab.reports.claims.outcome import quantities
+        from critlab.reports.terminal import show
+
+        show([quantities()])
+        ctx.exit()
+
+
+@click.command()
+@click.argument("paths", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option(
+    "--run",
+    "runs",
+    metavar="RUN",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="Hold every document against this run or export, whichever it names itself. Repeat it to pool runs.",
+)
+@click.option("--fix", "mend", is_flag=True, help="Rewrite the wrong figures.")
+@click.option(
+    "--quantities",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_list_quantities,
+    help="List what can be claimed, and exit.",
+)
+@json_option
+def command(paths: tuple[Path, ...], runs: tuple[Path, ...], mend: bool, as_json: bool) -> None:
+    """Recompute each marked figure of each Markdown FILE from the stored answers. Exit 1 if one differs.
+
+    \b
+    <!-- claims run=runs/first cut=audited -->
+    With the guidance, 48/52<!-- claim lore passed --> answers passed.
+    """
+    from critlab.reports.claims import outcome
+    from critlab.reports.claims.check import check
+    from critlab.reports.claims.fixing import fix
+    from critlab.reports.terminal import show
+
+    documents = check(paths, runs)
+    fixed = {document.path: fix(document) for document in documents if mend}
+    if any(fixed.values()):
+        documents = check(paths, runs)
+    if as_json:
+        print_json(outcome.as_json(documents, fixed))
+    else:
+        show(outcome.blocks(documents, fixed))
+    if any(document.findings for document in documents):
+        raise SystemExit(GATE_FAILED)

@@ -1,0 +1,73 @@
+"""The runs that documents cite, each opened once and graded again before any figure is taken from it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from critlab.experiments import cuts
+from critlab.experiments.exchange import opened
+from critlab.experiments.run import Run
+from critlab.judges.verdict import Verdict
+from critlab.reports.claims.quantities import Figures
+
+
+@dataclass(frozen=True)
+class Regrading:
+    """One cut of one run, held against its own stored judges."""
+
+    run: str
+    cut: str
+    regraded: int
+    trusted: int
+    """Verdicts taken as stored, since their judge is another tool's or a Python object."""
+    stale: list[str]
+    """The verdicts that their judge no longer gives."""
+
+
+@dataclass
+class Sources:
+    stack: ExitStack
+    regradings: dict[tuple[str, str], Regrading] = field(default_factory=dict[tuple[str, str], Regrading])
+    _runs: dict[Path, Run] = field(default_factory=dict[Path, Run])
+    _figures: dict[tuple[object, ...], Figures] = field(default_factory=dict[tuple[object, ...], Figures])
+
+    def figures(self, paths: Sequence[Path], cut: str | None, baseline: str | None) -> Figures:
+        if (key := (*paths, cut, baseline)) not in self._figures:
+            self._figures[key] = Figures([self._run(path) for path in paths], cut, baseline)
+        return self._figures[key]
+
+    def regrade(self, figures: Figures) -> list[Regrading]:
+        cited = {(run.label, run.cut(figures.cut).name): run for run in figures.runs}
+        for key in cited.keys() - self.regradings.keys():
+            self.regradings[key] = _regrade(cited[key], key[1])
+        return [self.regradings[key] for key in cited]
+
+    def _run(self, path: Path) -> Run:
+        if (key := path.resolve()) not in self._runs:
+            self._runs[key] = self.stack.enter_context(opened(path))
+        return self._runs[key]
+
+
+def _regrade(run: Run, cut: str) -> Regrading:
+    judges, regraded, trusted = run.judges(cut), 0, 0
+    stale: list[str] = []
+    for attempt in run.attempts(cut):
+        if attempt.verdict is None:
+            continue
+        if attempt.task not in judges:
+            trusted += 1
+            continue
+        regraded += 1
+        stored, fresh = _brief(attempt.verdict), _brief(cuts.grade(judges[attempt.task], attempt.answer))
+        if stored != fresh:
+            place = f"{attempt.task}, {attempt.arm}, trial {attempt.trial}{' (repair)' * attempt.repair}"
+            stale.append(f"{place} is stored as {stored}, and its judge gives {fresh}")
+    return Regrading(run.label, cut, regraded, trusted, stale)
+
+
+def _brief(verdict: Verdict) -> str:
+    grounds = [verdict.reason, None if verdict.score in (None, 0, 1) else f"score {verdict.score:.3f}"]
+    return verdict.outcome + (f" ({', '.join(filter(None, grounds))})" if any(grounds) else "")
