@@ -1,6 +1,7 @@
 """What `critlab lab reflection --check DIR` asks of each step. Scripted replies stand in for a model."""
 
 from types import ModuleType
+from typing import Any
 
 from pydantic_ai import Agent, ModelMessage, ModelResponse, TextPart
 from pydantic_ai.capabilities import AbstractCapability
@@ -24,7 +25,7 @@ def _model(*replies: str, heard: list[str] | None = None) -> FunctionModel:
     return FunctionModel(reply)
 
 
-def _requests(capability: object, *drafts: str) -> list[str]:
+def _requests(capability: AbstractCapability[Any] | None, *drafts: str) -> list[str]:
     """What the writer is sent, request by request, when it answers with these drafts."""
     assert isinstance(capability, AbstractCapability), f"It should return a capability, and returns {capability!r}."
     heard: list[str] = []

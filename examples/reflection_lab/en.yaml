@@ -26,7 +26,7 @@ arms:
   B: asked only if it is good
   C: rubric and critic
   D: fresh drafts (the control)
-columns: [Arm, Score, Passed, n/a, Drafts, Calls, Tokens, Seconds, Approved a failing draft]
+columns: [Arm, Score, Passed, Drafts, Calls, Tokens, Seconds, Approved a failing draft]
 limits:
   - It is one task, so it says nothing of other tasks or models.
   - The rubric finds facts, and can't tell whether the briefing is sound. C and D choose by the rubric that also scores them.

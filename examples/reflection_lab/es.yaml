@@ -26,7 +26,7 @@ arms:
   B: solo se le pregunta si está bien
   C: rúbrica y crítico
   D: borradores nuevos (el control)
-columns: [Brazo, Nota, Superados, n/a, Borradores, Llamadas, Tokens, Segundos, Aprobó un borrador fallido]
+columns: [Brazo, Nota, Pasa, Borradores, Llamadas, Tokens, Seg., Aprobó un borrador fallido]
 limits:
   - Es una sola tarea, así que no dice nada de otras tareas ni de otros modelos.
   - La rúbrica encuentra datos, pero no sabe si el informe es sensato. C y D eligen con la misma rúbrica que los puntúa.

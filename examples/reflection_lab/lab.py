@@ -6,7 +6,7 @@ gets as many drafts as C and no feedback.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -19,13 +19,16 @@ from pydantic_ai import Agent, ModelSettings
 from pydantic_ai.models import Model
 
 import critlab
-from critlab import Attempt, BestOf, Check, Critic, Judge, Reflect, Reflection, Round, Rubric, Run
+from critlab import BestOf, Check, Critic, Judge, Reflect, Reflection, Round, Rubric, Run
 from critlab.cli.output import exiting_cleanly, json_option, print_json
 from critlab.cli.running import Sitting, out_option, sitting_options, trials_option
 from critlab.experiments.exchange import opened
 from critlab.experiments.records import digest
+from critlab.experiments.rounds import drafting
+from critlab.experiments.summary import summarise
 from critlab.reports import run_json
 from critlab.reports.document import Block, Heading, Paragraph, Quote, Table
+from critlab.reports.figures import percent
 from critlab.reports.terminal import show
 
 HERE = Path(__file__).parent
@@ -120,32 +123,24 @@ class Row:
     failing_approved: int
 
 
-def rounds_of(attempt: Attempt) -> Sequence[Round]:
-    record = attempt.answer.details.get("reflection")
-    return Reflection.from_dict(record).rounds if record else ()
-
-
-def tally(attempts: Sequence[Attempt], rubric: Judge) -> Row:
-    graded = [each.verdict for each in attempts if each.verdict is not None and each.verdict.outcome != "n/a"]
-    usage = [each.answer.usage or critlab.Usage() for each in attempts]
-    opinions = [
-        each.critique.outcome
-        for attempt in attempts
-        for each in rounds_of(attempt)
-        if each.critique is not None and each.critique.outcome != "n/a" and rubric.grade(each.draft).outcome == "fail"
-    ]
-    return Row(
-        score=round(fmean(verdict.score or 0 for verdict in graded), 3) if graded else None,
-        passed=sum(verdict.outcome == "pass" for verdict in graded),
-        graded=len(graded),
-        na=len(attempts) - len(graded),
-        drafts=fmean(len(rounds_of(each)) for each in attempts),
-        calls=fmean(each.requests for each in usage),
-        tokens=fmean(each.input_tokens + each.output_tokens for each in usage),
-        seconds=fmean(each.answer.seconds or 0 for each in attempts),
-        failing_reviewed=len(opinions),
-        failing_approved=opinions.count("pass"),
-    )
+def tabulate(run: Run) -> dict[str, Row]:
+    loops, rows = drafting([run]), dict[str, Row]()
+    for name, arm in summarise([run]).arms.items():
+        loop, answers = loops[name], [each.answer for each in run.attempts() if each.arm == name]
+        usage = [answer.usage or critlab.Usage() for answer in answers]
+        rows[name] = Row(
+            score=None if loop.score.mean is None else round(loop.score.mean, 3),
+            passed=arm.tally.passed,
+            graded=arm.tally.graded,
+            na=arm.tally.na,
+            drafts=loop.drafts.mean or 0,
+            calls=fmean(each.requests for each in usage),
+            tokens=fmean(each.input_tokens + each.output_tokens for each in usage),
+            seconds=fmean(answer.seconds or 0 for answer in answers),
+            failing_reviewed=loop.failing_reviewed,
+            failing_approved=loop.failing_approved,
+        )
+    return rows
 
 
 def draft_blocks(script: Script, rubric: Judge, arm: str, shown: Round, trial: str = "") -> Iterator[Block]:
@@ -165,15 +160,12 @@ def draft_blocks(script: Script, rubric: Judge, arm: str, shown: Round, trial: s
         yield Paragraph(say[phrase].format(fixes=" ".join(check.message for check in shown.critique.failed_checks)))
 
 
-def percent(score: float | None) -> str:
-    return "–" if score is None else f"{score:.1%}"
-
-
 def table(script: Script, rows: dict[str, Row]) -> Table:
     def cells(arm: str, row: Row) -> list[str]:
-        counts = [f"{row.passed}/{row.graded}", str(row.na), f"{row.drafts:.3g}", f"{row.calls:.3g}"]
+        passed = f"{row.passed}/{row.graded}" + (f", {row.na} n/a" if row.na else "")
+        spent = [f"{row.drafts:.1f}", f"{row.calls:.1f}", f"{row.tokens:.0f}", f"{row.seconds:.0f}"]
         approved = f"{row.failing_approved}/{row.failing_reviewed}" if row.failing_reviewed else "–"
-        return [arm, percent(row.score), *counts, f"{row.tokens:.0f}", f"{row.seconds:.0f}", approved]
+        return [arm, percent(row.score), passed, *spent, approved]
 
     return Table(script["columns"], [cells(arm, row) for arm, row in rows.items()])
 
@@ -192,25 +184,28 @@ def closing_words(say: Script, rows: dict[str, Row], comparison: critlab.Compari
     yield say["one_trial" if trials == 1 else comparison.conclusion].format(n=trials, p=f"{comparison.p_adjusted:.2g}")
 
 
-def report(run: Run, script: Script, *, replay: bool, as_json: bool) -> None:
-    say, rubric = script["say"], run.judges()[TASK]
-    attempts = sorted(run.attempts(), key=lambda each: (each.trial, each.arm))
-    rows = {arm: tally([each for each in attempts if each.arm == arm], rubric) for arm in script["arms"]}
-    closing = list(closing_words(say, rows, run.compare("C", baseline="D")))
+def replay(run: Run, script: Script) -> None:
+    rubric = run.judges()[TASK]
+    for attempt in sorted(run.attempts(), key=lambda each: (each.trial, each.arm)):
+        record = attempt.answer.details.get("reflection")
+        for each in Reflection.from_dict(record).rounds if record else ():
+            show(draft_blocks(script, rubric, attempt.arm, each, script["say"]["trial"].format(trial=attempt.trial)))
+
+
+def report(run: Run, script: Script, *, as_json: bool) -> None:
+    rows = tabulate(run)
+    closing = list(closing_words(script["say"], rows, run.compare("C", baseline="D")))
     if as_json:
-        print_json(
-            run_json.as_json([run]) | {"table": {arm: asdict(row) for arm, row in rows.items()}, "closing": closing}
-        )
+        figures = {arm: asdict(row) for arm, row in rows.items()}
+        print_json(run_json.as_json([run]) | {"table": figures, "closing": closing})
         return
-    for attempt in attempts if replay else ():
-        for each in rounds_of(attempt):
-            show(draft_blocks(script, rubric, attempt.arm, each, say["trial"].format(trial=attempt.trial)))
-    errors = dict.fromkeys(
-        f"{each.arm}: {text}" for each in attempts for text in (each.answer.error, *each.answer.warnings) if text
-    )
-    legend = Paragraph("; ".join(f"{arm}: {label}" for arm, label in script["arms"].items()) + ".", "quiet")
-    show([Heading(say["results"].format(n=attempts[-1].trial)), table(script, rows), legend])
-    show([*(Paragraph(error, "warning") for error in errors), Paragraph("\n" + "\n".join(closing), "strong")])
+    errors = {
+        f"{each.arm}: {text}" for each in run.attempts() for text in (each.answer.error, *each.answer.warnings) if text
+    }
+    legend = "; ".join(f"{arm}: {label}" for arm, label in script["arms"].items())
+    show([Heading(script["say"]["results"].format(n=rows["C"].graded + rows["C"].na)), table(script, rows)])
+    show([Paragraph(f"{legend}.", "quiet"), *(Paragraph(error, "warning") for error in sorted(errors))])
+    show([Paragraph("\n" + "\n".join(closing), "strong")])
 
 
 def introduce(script: Script, model: str, prompt: str, *notes: str, stderr: bool) -> None:
@@ -248,7 +243,9 @@ def main(
         with opened(HERE / "recorded") as run:
             label = say["recorded"].format(date=run.about.created[:10])
             introduce(script, run.arms[0].facets["model"], run.tasks[0].prompt, label, stderr=as_json)
-            report(run, script, replay=True, as_json=as_json)
+            if not as_json:
+                replay(run, script)
+            report(run, script, as_json=as_json)
             show([Paragraph(label, "quiet")], stderr=as_json)
         return
 
@@ -264,7 +261,9 @@ def main(
     done_before = not experiment.plan(out, retry_na=sitting.retry_na).attempts
     # One attempt at a time, unless asked otherwise, so that an arm's drafts are shown together.
     run = replace(sitting, concurrency=sitting.concurrency or 1).run(experiment, out, as_json=as_json, show_plan=False)
-    report(run, script, replay=done_before, as_json=as_json)
+    if done_before and not as_json:
+        replay(run, script)
+    report(run, script, as_json=as_json)
     notes = [say["stored"]] * done_before + [say["where"].format(path=out)]
     show([Paragraph("\n" + "\n".join(notes), "quiet")], stderr=True)
 

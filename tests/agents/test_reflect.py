@@ -1,5 +1,6 @@
 import asyncio
 import json
+from contextlib import suppress
 from decimal import Decimal
 
 import pytest
@@ -320,3 +321,15 @@ def test_bad_arguments_are_refused_at_once(build, message):
 async def test_two_loops_on_one_agent_are_refused():
     with pytest.raises(InputError, match="one Reflect or BestOf"):
         await Agent(Scripted(), capabilities=[Reflect(FRUIT), BestOf(FRUIT)]).run("List fruit.")
+
+
+@pytest.mark.parametrize(("second", "output"), [(ALL, ALL), (DOWN, "apple")])
+async def test_iter_works_when_the_caller_streams_each_request(second, output):
+    async with Agent(Scripted("apple", second), capabilities=[Reflect(FRUIT)]).iter("List fruit.") as running:
+        async for node in running:
+            if Agent.is_model_request_node(node):
+                with suppress(ModelHTTPError):
+                    async with node.stream(running.ctx) as events:
+                        async for _ in events:
+                            pass
+    assert running.result.output == reflection(running.result).best.draft == output

@@ -78,3 +78,10 @@ def test_a_file_that_does_not_load_is_named_with_its_line(cli, starter):
     starter.write_text("import os\ndef broken(:\n")
     result = cli("lab", "reflection", "--check", starter.parent)
     assert result.exit_code == 2 and "SyntaxError" in result.stderr and "line 2" in result.stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_work_saved_by_a_windows_editor_is_checked_all_the_same(cli, starter, encoding):
+    solution = (lab_folder("reflection") / "lab.py").read_text("utf-8")
+    starter.write_text(solution, encoding, errors="replace", newline="\r\n")
+    assert checked(cli, "reflection", starter.parent)[0] == 0

@@ -2,7 +2,7 @@ import errno
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import huggingface_hub
+import huggingface_hub.constants
 import pytest
 
 from critlab import InputError
@@ -17,7 +17,7 @@ def cache(tmp_path, monkeypatch):
     """An empty cache, and a hub that hands over files at once."""
     monkeypatch.setattr(huggingface_hub.constants, "HF_ASSETS_CACHE", str(tmp_path))
     monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, **__: None)
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda _, name, **__: str(tmp_path / name))
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda *_, **__: None)
     return tmp_path / "critlab"
 
 
@@ -70,3 +70,18 @@ def test_two_fetches_at_once_convert_once_and_neither_sees_half_a_file(cache, mo
     with ThreadPoolExecutor() as pool:
         assert list(pool.map(lambda _: TINY.fetch().read_text(), range(2))) == ["whole", "whole"]
     assert conversions == [True]
+
+
+def test_a_torn_download_is_cleared_away_and_so_is_a_whole_one_once_converted(cache, monkeypatch):
+    def killed(*_, local_dir, **__):
+        local_dir.mkdir(exist_ok=True)
+        (local_dir / "weights.incomplete").touch(exist_ok=False)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", killed)
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            TINY.fetch()
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda *_, **__: None)
+    converting(monkeypatch)
+    assert [TINY.fetch()] == [path for path in cache.iterdir() if path.suffix != ".lock"]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence, ValuesView
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from pydantic import BaseModel
@@ -133,27 +133,26 @@ class Critic:
             "retries": self.retries,
         }
 
-    def borrowing(self, model: Model) -> Critic:
-        """This critic, with the writer's model if it has none of its own."""
-        return replace(self, model=model) if self.model is None else self
-
     def _criteria(self) -> dict[str, str]:
         return dict(self.criteria) if isinstance(self.criteria, Mapping) else {text: text for text in self.criteria}
 
 
-def _validate(model: object, criteria: Iterable[object], retries: object) -> None:
+def _validate(model: object, criteria: Sequence[str] | Mapping[str, str], retries: object) -> None:
     if not isinstance(model, Model | str | None):
         raise InputError(f"A Critic's first argument is a model, not {type(model).__name__}: criteria come second.")
     if isinstance(model, str) and model.partition(":")[0] == "local":
         raise InputError(
             f"pydantic-ai has no model {model!r}: pass critlab.local_model({model!r}), or none to use the writer's."
         )
-    listed = isinstance(criteria, Sequence | Mapping) and not isinstance(criteria, str)
-    texts: Iterable[object] = criteria.values() if isinstance(criteria, Mapping) else criteria
-    if not listed or not all(isinstance(text, str) and text.strip() for text in texts):
+    if not _are_sentences(criteria.values() if isinstance(criteria, Mapping) else criteria):
         raise InputError(f"A Critic's criteria are a list of sentences, such as ['It is polite.'], not {criteria!r}.")
     if not isinstance(retries, int) or retries < 0:
         raise InputError(f"A Critic's retries is a whole number from 0 up, not {retries!r}.")
+
+
+def _are_sentences(texts: Iterable[object]) -> bool:
+    listed = isinstance(texts, Sequence | ValuesView) and not isinstance(texts, str)
+    return listed and all(isinstance(text, str) and text.strip() for text in texts)
 
 
 def _responses(run: AgentRun[Any, Any] | None) -> list[ModelResponse]:

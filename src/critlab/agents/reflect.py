@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from pydantic_ai import ModelMessage, ModelRequest, RunContext, TextContent, UserPromptPart
 from pydantic_ai.capabilities import Instrumentation
-from pydantic_ai.models import Model, ModelRequestContext
+from pydantic_ai.models import ModelRequestContext
 
 from critlab.agents.critic import Critic, Review
 from critlab.agents.grading import RubricSpec, describe_judge, load_judge, require_judge
@@ -71,7 +71,7 @@ class Reflect(DraftLoop):
     async def _consult(self, ctx: RunContext[Any], draft: str) -> Review | None:
         if self.critic is None:
             return None
-        critic = self.critic.borrowing(ctx.model) if isinstance(ctx.model, Model) else self.critic
+        critic = replace(self.critic, model=self.critic.model or ctx.model)
         return await critic.consult(
             draft,
             prompt=_prompt_text(ctx),

@@ -16,6 +16,8 @@ import threading
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import psutil
+
 from critlab.errors import InputError
 from critlab.local.weights import Weights
 
@@ -52,6 +54,8 @@ def thread_count() -> int:
             raise InputError(f"CRITLAB_LOCAL_THREADS is {setting!r}: set it to a number of threads, from 1 to 512.")
         return int(setting)
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    # A thread on every hyperthread stalls as soon as anything else runs.
+    cores = min(cores, max(2, psutil.cpu_count(logical=False) or cores))
     try:
         # A container may see every core of its host, and be allowed the time of only a few.
         quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import shutil
 import sys
 from dataclasses import dataclass
 from functools import partial
@@ -53,7 +54,9 @@ class HubWeights:
                 lock.acquire()
             try:
                 if not path.exists():
-                    self._convert(self._download(), path)
+                    download = path.with_suffix(".download")
+                    self._convert(self._in_hub_cache() or self._download(download), path)
+                    shutil.rmtree(download, ignore_errors=True)
             finally:
                 lock.release()
         except OSError as error:
@@ -63,14 +66,23 @@ class HubWeights:
             ) from error
         return path
 
-    def _download(self) -> Path:
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    def _in_hub_cache(self) -> Path | None:
+        """The checkpoint's folder, if another program has already downloaded it."""
+        from huggingface_hub import try_to_load_from_cache
 
-        cached = partial(try_to_load_from_cache, self.repository, revision=self.revision)
-        if not isinstance(cached("model.safetensors"), str):
-            _tell(f"Downloading {self.repository} ({self.download_size}) from the Hugging Face hub. This happens once.")
+        found = [try_to_load_from_cache(self.repository, name, revision=self.revision) for name in _CHECKPOINT_FILES]
+        return Path(str(found[0])).parent if all(isinstance(file, str) for file in found) else None
+
+    def _download(self, folder: Path) -> Path:
+        from huggingface_hub import hf_hub_download  # pyright: ignore[reportUnknownVariableType]
+
+        # The hub's client never resumes these, and a killed process leaves gigabytes of them.
+        for torn in folder.rglob("*.incomplete"):
+            torn.unlink()
+        _tell(f"Downloading {self.repository} ({self.download_size}) from the Hugging Face hub. This happens once.")
         try:
-            files = [hf_hub_download(self.repository, name, revision=self.revision) for name in _CHECKPOINT_FILES]
+            for name in _CHECKPOINT_FILES:
+                hf_hub_download(self.repository, name, revision=self.revision, local_dir=folder)
         except Exception as error:  # The hub's client has no root error: its transports each raise their own.
             if isinstance(error, OSError) and error.errno and not isinstance(error, ConnectionError | TimeoutError):
                 raise
@@ -78,7 +90,7 @@ class HubWeights:
                 f"Could not download {self.repository} from the Hugging Face hub ({type(error).__name__}): "
                 "check the network and try again, or name a GGUF file of your own as local:PATH."
             ) from error
-        return Path(files[0]).parent
+        return folder
 
     def _convert(self, checkpoint: Path, path: Path) -> None:
         from rich.console import Console
