@@ -49,6 +49,7 @@ _SITTING_OPTIONS = (
         metavar="SECONDS",
         help="When an attempt becomes n/a.",
     ),
+    click.option("--scheduler", metavar="ADDRESS", help="Make the attempts on a Dask cluster; `local` starts one."),
 )
 
 
@@ -61,6 +62,7 @@ class Sitting:
     retry_na: bool = False
     concurrency: int | None = None
     timeout: float = 600
+    scheduler: str | None = None
 
     def run(
         self,
@@ -102,6 +104,7 @@ class Sitting:
                 max_cost=self.max_cost,
                 retry_na=self.retry_na,
                 repair=repair,
+                scheduler=self.scheduler,
                 stop_arm=stop_arm,
                 on_progress=on_progress,
             )

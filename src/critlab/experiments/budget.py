@@ -29,14 +29,15 @@ class Budget:
 
     async def reserve(self, arm: str, estimate: Callable[[], float | None]) -> None:
         """Wait for room, or stop the run if there will be none."""
-        if self.cap is not None and arm not in self._dearest:
-            self._estimates[arm] = estimate() or 0.0
+        if self.cap is not None and arm not in self._dearest and (guess := estimate()) is not None:
+            self._estimates[arm] = guess
         while self.cap is not None:
             # An estimate can be far out, so an arm's first attempt goes alone.
-            probing = arm not in self._dearest and self._in_flight[arm]
+            busy = +self._in_flight
+            probing = busy and not self._dearest.keys() >= {arm, *busy}
             if not probing and self._committed() + self._price(arm) <= self.cap + 1e-9:
                 break
-            if not self._in_flight.total():
+            if not busy:
                 raise StopRunError(
                     f"The next attempt (about ${self._price(arm):.4f}) would pass the cost cap of ${self.cap:g}, "
                     f"with ${self.spent:.4f} spent. Raise the cap to go on."
@@ -59,7 +60,7 @@ class Budget:
             self._unknown[arm] += 1
 
     def _price(self, arm: str) -> float:
-        return self._dearest.get(arm, self._estimates.get(arm, 0.0))
+        return self._dearest.get(arm, self._estimates.get(arm, max(self._dearest.values(), default=0.0)))
 
     def _committed(self) -> float:
         return self.spent + sum(count * self._price(arm) for arm, count in (self._in_flight + self._unknown).items())

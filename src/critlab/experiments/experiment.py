@@ -5,14 +5,15 @@ from __future__ import annotations
 import asyncio
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import KW_ONLY, dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypedDict, Unpack, cast
 
 from critlab.errors import InputError, StopRunError
-from critlab.experiments import cuts, resuming
+from critlab.experiments import cluster, cuts, resuming
+from critlab.experiments.asking import Here, Venue, default_concurrency
 from critlab.experiments.budget import Budget, unpriced
 from critlab.experiments.database import holds_run
 from critlab.experiments.design import Arm, Task
@@ -25,7 +26,6 @@ from critlab.experiments.schedule import Job, Schedule
 from critlab.experiments.store import Store
 from critlab.subjects.protocol import Priced, Request
 
-DEFAULT_CONCURRENCY = 8
 DEFAULT_TIMEOUT = 600.0
 
 
@@ -37,6 +37,7 @@ class RunOptions(TypedDict, total=False):
     max_cost: float | None
     retry_na: bool
     repair: bool
+    scheduler: str | None
     stop_arm: Callable[[Attempt], bool] | None
     on_progress: Callable[[Progress], None] | None
 
@@ -125,6 +126,7 @@ class Experiment:
         max_cost: float | None = None,
         retry_na: bool = False,
         repair: bool = False,
+        scheduler: str | None = None,
         stop_arm: Callable[[Attempt], bool] | None = None,
         on_progress: Callable[[Progress], None] | None = None,
     ) -> Run:
@@ -137,6 +139,7 @@ class Experiment:
             max_cost: A cap in dollars on the whole run, earlier sittings included.
             retry_na: Ask again where no answer could be graded. The old attempts are kept.
             repair: Give each failed attempt one more, with its answer and the task's clue.
+            scheduler: The address of a Dask scheduler to make the attempts on, or `local` to start one.
             stop_arm: Sees each graded attempt; once it returns True, that arm gets no more.
             on_progress: Called before the first attempt and after each.
 
@@ -144,30 +147,31 @@ class Experiment:
             StopRunError: The run is incomplete, and can be resumed: a bad key, no credit, the cost cap.
             InputError: A rubric fails its self-test, or `out` holds answers from a different set-up.
         """
-        concurrency = self._default_concurrency() if concurrency is None else concurrency
-        _require_positive(concurrency=concurrency)
+        if concurrency is not None:
+            _require_positive(concurrency=concurrency)
         if (timeout is not None and not timeout > 0) or (max_cost is not None and not max_cost >= 0):
             raise InputError(f"`timeout` must be above 0 and `max_cost` not below; got {timeout} and {max_cost}.")
         cuts.self_test(self.tasks)
         if max_cost is not None:
             self._require_prices()
-        with Store.writing(Path(out)) as store:
-            about, cut = self._register(store)
-            runner = Runner(store, cut, Budget(max_cost, store.costs()), concurrency, timeout, stop_arm, on_progress)
-            if stop_arm:
-                runner.stopped_arms.update(attempt.arm for attempt in store.attempts(cut) if stop_arm(attempt))
-            schedule = Schedule(self.tasks, self.arms, self.trials, store, cut, retry_na)
-            try:
-                await runner.run(schedule.first_attempts)
-                if repair:
-                    await runner.run(schedule.repairs)
-            except StopRunError as error:
-                raise StopRunError(
-                    f"The run stopped. {store.redact(str(error))}\n"
-                    f"Every finished answer is safe in {out}. To resume, run the same again."
-                ) from error
-            store.put_about(replace(about, stopped_arms=tuple(sorted(runner.stopped_arms))))
-            self._complete_other_cuts(store, cut)
+        async with self._venue(scheduler, concurrency) as venue:
+            with Store.writing(Path(out)) as store:
+                about, cut = self._register(store)
+                runner = Runner(store, cut, Budget(max_cost, store.costs()), venue, timeout, stop_arm, on_progress)
+                if stop_arm:
+                    runner.stopped_arms.update(attempt.arm for attempt in store.attempts(cut) if stop_arm(attempt))
+                schedule = Schedule(self.tasks, self.arms, self.trials, store, cut, retry_na)
+                try:
+                    await runner.run(schedule.first_attempts)
+                    if repair:
+                        await runner.run(schedule.repairs)
+                except StopRunError as error:
+                    raise StopRunError(
+                        f"The run stopped. {store.redact(str(error))}\n"
+                        f"Every finished answer is safe in {out}. To resume, run the same again."
+                    ) from error
+                store.put_about(replace(about, stopped_arms=tuple(sorted(runner.stopped_arms))))
+                self._complete_other_cuts(store, cut)
         return Run.open(out)
 
     def run_sync(self, out: str | PathLike[str], **options: Unpack[RunOptions]) -> Run:
@@ -184,10 +188,10 @@ class Experiment:
     def _baseline(self) -> str:
         return self.baseline or self.arms[0].name
 
-    def _default_concurrency(self) -> int:
-        """A local model answers one request at a time, and a wait in its queue would count as an attempt's time."""
-        is_local = any(str(arm.record().facets.get("model")).startswith("local:") for arm in self.arms)
-        return 1 if is_local else DEFAULT_CONCURRENCY
+    def _venue(self, scheduler: str | None, concurrency: int | None) -> AbstractAsyncContextManager[Venue]:
+        if scheduler is None:
+            return nullcontext(Here(concurrency or default_concurrency(self.arms)))
+        return cluster.connected(scheduler, self.arms, concurrency)
 
     def _judge_specs(self) -> dict[str, dict[str, Any]]:
         return cuts.specs_of({task.id: task.judge for task in self.tasks})

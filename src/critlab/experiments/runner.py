@@ -6,19 +6,23 @@ import asyncio
 import random
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from critlab.errors import CritlabError, InputError, RateLimitError, StopRunError
+from critlab.errors import RateLimitError, StopRunError
+from critlab.experiments.asking import Venue
 from critlab.experiments.budget import Budget
 from critlab.experiments.cuts import grade
+from critlab.experiments.design import Arm
 from critlab.experiments.records import Attempt, now
 from critlab.experiments.schedule import Job
 from critlab.experiments.store import Store
-from critlab.subjects.protocol import Answer, Prepared, Subject
+from critlab.subjects.protocol import Answer
 
 BACKOFF_SECONDS = (1.0, 2.0, 4.0, 8.0, 16.0)
 _LONGEST_WAIT_SECONDS = 300
 _GRACE_SECONDS = 10
+
+Worker = asyncio.Task[None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +43,7 @@ class Runner:
     store: Store
     cut: str
     budget: Budget
-    concurrency: int
+    venue: Venue
     timeout: float | None
     stop_arm: Callable[[Attempt], bool] | None
     on_progress: Callable[[Progress], None] | None
@@ -52,23 +56,20 @@ class Runner:
 
     async def run(self, jobs: Callable[[], Iterator[Job]]) -> None:
         """Make every attempt, or raise what stopped that. Jobs are drawn one at a time, so memory stays flat."""
-        count, subjects = 0, dict[str, Subject]()
+        count, arms = 0, dict[str, Arm]()
         for job in jobs():
             if job.arm.name not in self.stopped_arms:
                 count += 1
-                subjects[job.arm.name] = job.arm.subject
+                arms[job.arm.name] = job.arm
         if not count:
             return
-        for subject in subjects.values():
-            if isinstance(subject, Prepared):
-                await subject.prepare()
+        await self.venue.prepare(arms.values())
         self._total += count
         self._tell(None)
         queue = jobs()
-        workers = [asyncio.create_task(self._work(queue)) for _ in range(min(count, self.concurrency))]
+        workers = [asyncio.create_task(self._work(queue)) for _ in range(min(count, self.venue.concurrency))]
         try:
-            done, running = await asyncio.wait(workers, return_when=asyncio.FIRST_EXCEPTION)
-            self._stopping = bool(running)
+            done, running = await self._supervise(workers)
             if running:  # What is in flight is being paid for, so it gets a moment to arrive.
                 await asyncio.wait(running, timeout=_GRACE_SECONDS)
             for worker in done:
@@ -77,6 +78,14 @@ class Runner:
             for worker in workers:
                 worker.cancel()
             await asyncio.gather(*workers, return_exceptions=True)
+            self.store.commit()
+
+    async def _supervise(self, workers: list[Worker]) -> tuple[set[Worker], set[Worker]]:
+        """Wait until all are done or one has failed, committing meanwhile so that a live report sees the verdicts."""
+        while True:
+            done, running = await asyncio.wait(workers, timeout=1, return_when=asyncio.FIRST_EXCEPTION)
+            if not running or any(worker.exception() for worker in done):
+                return done, running
             self.store.commit()
 
     async def _work(self, queue: Iterator[Job]) -> None:
@@ -103,8 +112,8 @@ class Runner:
             self.budget.release(arm.name)
         await self._commit()
         verdict = grade(job.task.judge, answer)
+        # A verdict can be had again for nothing, so it waits for the next commit.
         self.store.add_verdict(self.cut, stored, verdict)
-        await self._commit()
         key = job.key
         attempt = Attempt(key.task, key.arm, key.trial, answer, verdict, key.repair, key.retry, created=created)
         if self.stop_arm and self.stop_arm(attempt):
@@ -121,7 +130,7 @@ class Runner:
             if self._stopping:
                 return None
             try:
-                return await self._ask(job)
+                return await self.venue.ask(job.arm, job.request, self.timeout)
             except RateLimitError as error:
                 if (delay := next(delays, None)) is None:
                     return Answer(error=f"Still rate limited after {len(BACKOFF_SECONDS)} waits: {error}")
@@ -132,19 +141,6 @@ class Runner:
                 # A limit is the account's, so every worker waits; each then leaves at a moment of its own.
                 self._paused_until = max(self._paused_until, time.monotonic() + delay)
                 await asyncio.sleep(min(delay, 1.0) * random.random())
-
-    async def _ask(self, job: Job) -> Answer:
-        started = time.monotonic()
-        try:
-            async with asyncio.timeout(self.timeout):
-                answer = _checked(await job.arm.subject.answer(job.request), job.arm.name)
-        except (RateLimitError, StopRunError, InputError):
-            raise
-        except TimeoutError:
-            answer = Answer(error=f"No answer after {time.monotonic() - started:.1f} s.", finish_reason="timeout")
-        except Exception as error:
-            answer = Answer(error=str(error) if isinstance(error, CritlabError) else f"{type(error).__name__}: {error}")
-        return answer if answer.seconds is not None else replace(answer, seconds=time.monotonic() - started)
 
     async def _commit(self) -> None:
         """Answers that arrive in one turn of the event loop share one synced write."""
@@ -157,9 +153,3 @@ class Runner:
     def _tell(self, attempt: Attempt | None) -> None:
         if self.on_progress:
             self.on_progress(Progress(self._done, self._total, self.budget.spent, attempt))
-
-
-def _checked(answer: object, arm: str) -> Answer:
-    if not isinstance(answer, Answer) or type(answer.text) is not str:
-        raise InputError(f"The subject of arm {arm!r} must return an Answer whose text is a str; got {answer!r:.80}.")
-    return answer
