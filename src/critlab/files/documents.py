@@ -6,7 +6,7 @@ import difflib
 import json
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -151,16 +151,17 @@ def _parse_toml(text: str) -> Any:
         raise SyntaxProblem(int(line[1]) if line else None, f"this is not valid TOML ({cause}). {fix}") from None
 
 
-def _children(value: Any) -> Mapping[Any, Any]:
+def _keys(value: Any) -> Collection[Any]:
+    """The indexes of a list or the keys of a mapping, and nothing for any other value."""
     if isinstance(value, list | tuple):
-        return dict(enumerate(cast("list[Any]", value)))
-    return cast("Mapping[Any, Any]", value) if isinstance(value, Mapping) else {}
+        return range(len(cast("list[Any]", value)))
+    return cast("Mapping[Any, Any]", value) if isinstance(value, Mapping) else ()
 
 
 def _shallow(data: Any) -> Any:
     level = [data]
     for _ in range(MAX_DEPTH + 1):
-        level = [child for value in level for child in _children(value).values()]
+        level = [value[key] for value in level for key in _keys(value)]
     if level:
         raise too_deep(None)
     return data
@@ -170,13 +171,9 @@ def _place_in(data: Any, location: Place) -> Place:
     """A pydantic location less its parts that are not in the data: union branches, and a missing key."""
     place: list[str | int] = []
     for part in location:
-        if isinstance(data, list) and isinstance(part, int):
-            data = cast("list[Any]", data)[part] if part < len(cast("list[Any]", data)) else None
-        elif part in _children(data):
+        if part in _keys(data):
             data = data[part]
-        else:
-            continue
-        place.append(part)
+            place.append(part)
     return tuple(place)
 
 

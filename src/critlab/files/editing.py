@@ -22,6 +22,8 @@ from critlab.files.yaml_tree import Place
 
 def with_item(document: Document, place: Place, item: dict[str, Any]) -> Document:
     """The document with `item` at the end of the list at `place`, which is made if it is not there."""
+    if not document.text.endswith("\n"):
+        document = Document.from_text(f"{document.text}\n", document.path)
     expected = _with_appended(document.data, place, item)
     is_toml = document.path.suffix.lower() == ".toml"
     for text in (_toml_edits if is_toml else _yaml_edits)(document, place, item):
@@ -68,11 +70,11 @@ def _toml_edits(document: Document, place: Place, item: Any) -> Iterator[str]:
     import tomlkit
     from tomlkit.items import AoT, InlineTable
 
-    root = tomlkit.parse(document.text)
-    table: Any = root
+    root: Any = tomlkit.parse(document.text)
+    table = root
     for key in place[:-1]:
         if isinstance(key, str) and key not in table:
-            table[key] = tomlkit.inline_table() if isinstance(table, InlineTable) else tomlkit.table()
+            table.update({key: tomlkit.inline_table() if type(table) is InlineTable else tomlkit.table()})
         table = table[key]
     items = table.get(place[-1], [])
     if place[-1] not in table or not isinstance(items, list):
@@ -97,7 +99,7 @@ class _Span:
 def _span(event: Any, events: Iterator[Any]) -> _Span:
     span = _Span(event, event.end_mark.index)
     if isinstance(event, yaml.CollectionStartEvent):
-        while not isinstance(inner := next(events), yaml.CollectionEndEvent):
+        while type(inner := next(events)) not in (yaml.MappingEndEvent, yaml.SequenceEndEvent):
             span.last_start = inner.start_mark.index
             key, value = (inner.value, next(events)) if isinstance(event, yaml.MappingStartEvent) else (None, inner)
             child = span.children[len(span.children) if key is None else key] = _span(value, events)

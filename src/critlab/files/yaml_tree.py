@@ -155,6 +155,8 @@ def _explained(error: yaml.MarkedYAMLError, text: str) -> SyntaxProblem:
     unfinished = "escape" not in problem and ("quoted" in context or "flow" in context or "simple key" in context)
     mark = error.context_mark if unfinished else error.problem_mark
     line = mark.line + 1 if mark else 1
+    if "nesting depth" in problem:
+        return too_deep(line)
     source = "".join(text.split("\n")[line - 1 : line])
     if "escape" in problem or "hex" in problem:
         fix = "In \"double quotes\" a backslash starts an escape: put a pattern in 'single quotes'."

@@ -9,7 +9,7 @@ import re
 
 import regex
 
-from critlab.judges.pattern_syntax import Token, tokens
+from critlab.judges.pattern_syntax import tokens
 
 _LINE_ENDS = r"\n\r\u2028\u2029"
 _SPACES = r"\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff"
@@ -26,26 +26,28 @@ def translate(pattern: str) -> str:
     """Raises `regex.error` for syntax that JavaScript refuses and Python would take."""
     row = tokens(pattern, "javascript")
     names = [token.text[3:-1] for token in row if token.kind == "open" and re.fullmatch(r"\((\?<\w+>)?", token.text)]
+    if len(set(filter(None, names))) < sum(map(bool, names)):
+        raise regex.error("two groups have the same name")
     dot = _ANYTHING if row and row[0].kind == "flags" and "s" in row[0].text else f"[^{_LINE_ENDS}]"
     specials = {".": dot, "^": f"(?<![^{_LINE_ENDS}])", "$": f"(?![^{_LINE_ENDS}])"}
     parts: list[str] = []
-    groups: list[int] = []
+    groups: list[tuple[str, int]] = []
     opened = 0
-    previous = Token("bar", "|")
-    for token in row:
-        kind, text = token
+    repeatable = False
+    for kind, text in row:
         if text == "(?":
             raise regex.error("JavaScript has no such group; only a leading (?i), (?m) or (?s) sets flags")
-        if kind == "repeat" and (previous.kind in ("repeat", "open") or previous.text in ("^", "$", r"\b", r"\B")):
+        if kind == "repeat" and not repeatable:
             raise regex.error(f"nothing to repeat before {text}")
+        repeatable = kind not in ("repeat", "open", "bar", "flags") and text not in ("^", "$", r"\b", r"\B")
         if kind == "open":
             captures = text == "(" or text.endswith(">")
             opened += captures
-            groups.append(opened if captures else 0)
+            groups.append((text, opened if captures else 0))
         elif kind == "close" and groups:
-            groups.pop()
+            repeatable = groups.pop()[0] not in ("(?<=", "(?<!")
         elif kind == "reference":
-            text = _reference(text, names, groups)
+            text = _reference(text, names, [number for _, number in groups])
         elif kind == "set":
             text = _set(text)
         elif kind == "escape":
@@ -53,7 +55,6 @@ def translate(pattern: str) -> str:
         elif kind == "character" and text not in "[\\":
             text = specials.get(text) or _literal(text)
         parts.append(text)
-        previous = token
     return "".join(parts)
 
 

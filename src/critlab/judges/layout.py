@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import re
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from critlab.judges.fence_lines import CONTAINER, Fence, fence_lines
 from critlab.judges.languages import KNOWN_LANGUAGES, language_of
 
 
@@ -28,25 +29,6 @@ class Layout(NamedTuple):
     """The start and end of each `<think>` section."""
 
 
-class _Fence(NamedTuple):
-    """A line with a fence in it."""
-
-    shape: Literal["bare", "labelled", "loose", "mid_line", "one_line"]
-    """`loose` shares its line with other text and has no label, so it may open a block, close one, or do neither."""
-    mark: str
-    before: str
-    after: str
-    line_start: int
-    start: int
-    line_end: int
-
-
-_TICKS = re.compile("```+")
-_TICKS_OR_TILDES = re.compile("```+|~~~+")
-_CONTAINER = re.compile(r"(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*+")
-_TAGS = re.compile(r"(?:[ \t]*</?[A-Za-z][^<>]*>)++[ \t]*")
-_LABEL = re.compile(r"[A-Za-z][\w+#-]*+(?:[ \t]+\w+=\S+)*+[ \t]*")
-_SENTENCE = re.compile(r"[.,;!] \w|[ \t]+[A-Z][a-z']*[ ,]")
 _THINK = re.compile(r"(?<![`'\"])<(think(?:ing)?)>")
 _LONE_THINK_END = re.compile(r"^</think(?:ing)?>|</think(?:ing)?>$", re.MULTILINE)
 _UNQUOTED_LINE = re.compile(r"\n(?![ \t]*+>)")
@@ -98,12 +80,13 @@ class _Scanner:
         self.text = text
         self.position = position
         """Everything before this is accounted for."""
-        self.fences = _fences(text, position)
+        self.fences = fence_lines(text, position)
         self.lookaheads = _LOOKAHEADS
         self.blocks: list[Block] = []
         self.thoughts: list[tuple[int, int]] = []
         self.next_thought = _THINK.search(text, position)
-        self.last_thought_end = {tag: text.rfind(f"</{tag}>") for tag in ("think", "thinking")}
+        self.thought_ends = {"think": 0, "thinking": 0}
+        """Where the end tag of each kind was last found, so that no stretch is searched twice; -1 if none is left."""
 
     def layout(self) -> Layout:
         for index, fence in enumerate(self.fences):
@@ -115,16 +98,22 @@ class _Scanner:
         return Layout(self.blocks, self.thoughts)
 
     def _skip_thoughts(self, until: int) -> None:
-        text = self.text
-        while (opening := self.next_thought) and (start := opening.start()) < until:
-            if start >= self.position:
-                if self.last_thought_end[opening[1]] > start:
-                    self.position = text.index(f"</{opening[1]}>", start) + len(opening[0]) + 1
-                    self.thoughts.append((start, self.position))
-                elif text[max(0, start - 8) : start].rstrip(" \t")[-1:] in "\n":
-                    self.position = len(text)
-                    self.thoughts.append((start, self.position))
-            self.next_thought = _THINK.search(text, max(opening.end(), self.position))
+        while (opening := self.next_thought) and opening.start() < until:
+            if opening.start() >= self.position and (end := self._thought_end(opening)):
+                self.thoughts.append((opening.start(), end))
+                self.position = end
+            self.next_thought = _THINK.search(self.text, max(opening.end(), self.position))
+
+    def _thought_end(self, opening: re.Match[str]) -> int | None:
+        """Where the reasoning ends, or None if the tag is only mentioned in a sentence."""
+        text, start, tag = self.text, opening.start(), opening[1]
+        if 0 <= self.thought_ends[tag] <= start:
+            self.thought_ends[tag] = text.find(f"</{tag}>", start)
+        end = self.thought_ends[tag]
+        starts_line = text[max(0, start - 12) : start].rstrip(" \t")[-1:] in "\n>"
+        if end < 0:
+            return len(text) if starts_line else None
+        return end + len(tag) + 3 if starts_line or _LONE_THINK_END.match(text, end) else None
 
     def _block_at(self, index: int) -> Block | None:
         fence = self.fences[index]
@@ -138,11 +127,11 @@ class _Scanner:
             return None
         if fence.shape == "mid_line" and unpaired and (following or language_of(fence.after) not in KNOWN_LANGUAGES):
             return None
-        if fence.shape != "mid_line" and ">" in fence.before and _CONTAINER.fullmatch(fence.before):
+        if fence.shape != "mid_line" and ">" in fence.before and CONTAINER.fullmatch(fence.before):
             return self._quoted_block(index)
         return self._block(fence, self._closer(index))
 
-    def _block(self, opener: _Fence, closer: _Fence | None, end: int | None = None) -> Block:
+    def _block(self, opener: Fence, closer: Fence | None, end: int | None = None) -> Block:
         code_start = min(opener.line_end + 1, len(self.text))
         if closer:
             own_line = not closer.before.strip(" \t>")
@@ -154,15 +143,15 @@ class _Scanner:
                 tag = self.text.rfind("</answer>", code_start, end)
                 code_end = end = end if tag < 0 else tag
         code = self.text[code_start:code_end]
-        if opener.before and _CONTAINER.fullmatch(opener.before):
+        if opener.before and CONTAINER.fullmatch(opener.before):
             quotes, indent = opener.before.count(">"), len(opener.before.rpartition(">")[2])
             code = re.sub(rf"(?m)^(?:[ \t]*+>){{{quotes}}}[ \t]{{0,{max(indent, bool(quotes))}}}", "", code)
         return Block(opener.after, _ended(code), closer is not None, opener.start, code_start, code_end, end)
 
-    def _closer(self, index: int) -> _Fence | None:
+    def _closer(self, index: int) -> Fence | None:
         """The fence that ends the block opened at `index`, past any pairs of fences nested in it."""
         opener = self.fences[index]
-        contained = _CONTAINER.fullmatch(opener.before)
+        contained = CONTAINER.fullmatch(opener.before)
         margin = len(opener.before.expandtabs(4)) if contained else len(opener.before) - len(opener.before.lstrip())
         # Up to three spaces before an opener are slack, and deeper ones are a list's.
         margin = 0 if margin < 2 else margin
@@ -220,7 +209,7 @@ class _Scanner:
                 searched = fence.line_end
         return self._block(opener, None)
 
-    def _one_line_block(self, fence: _Fence) -> Block | None:
+    def _one_line_block(self, fence: Fence) -> Block | None:
         info, _, rest = fence.after.partition(" ")
         code, closer, _ = rest.partition(fence.mark)
         if not (closer and code.strip() and info.lower() in KNOWN_LANGUAGES):
@@ -244,37 +233,6 @@ class _Scanner:
         code = before.lstrip("\n")
         start = fence.start - len(code)
         return Block("", _ended(code), True, start, start, fence.start, fence.start + len(fence.mark))
-
-
-def _fences(text: str, position: int) -> list[_Fence]:
-    finder = _TICKS_OR_TILDES if "~~~" in text else _TICKS
-    fences: list[_Fence] = []
-    while run := finder.search(text, position):
-        mark, (start, end) = run[0], run.span()
-        line_start = text.rfind("\n", 0, start) + 1
-        position = line_end if (line_end := text.find("\n", end)) >= 0 else len(text)
-        before, rest = text[line_start:start], text[end:position]
-        after = "" if _TAGS.fullmatch(rest) else rest.strip()
-        starts_line = _CONTAINER.fullmatch(before)
-        if mark[0] == "~":
-            shape = ("labelled" if after else "bare") if starts_line else None
-        elif "`" in after:
-            # Of an odd number of fences in a line, the last one is left over.
-            last = rest.rstrip()
-            if last.endswith(mark) and rest.count(mark) % 2 == 0:
-                start, after, shape = end + len(last) - len(mark), "", "loose"
-                before = text[line_start:start]
-            else:
-                shape = "one_line"
-        elif starts_line:
-            shape = "bare" if not after else "loose" if _SENTENCE.match(rest) else "labelled"
-        elif _TAGS.fullmatch(before) and "</" not in before:
-            shape = "labelled" if after else "mid_line"
-        else:
-            shape = "loose" if not after else "mid_line" if _LABEL.fullmatch(rest) else None
-        if shape:
-            fences.append(_Fence(shape, mark, before, after, line_start, start, position))
-    return fences
 
 
 def _ended(code: str) -> str:

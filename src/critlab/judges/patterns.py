@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any, cast
 
 import regex
 
@@ -31,13 +33,13 @@ class RunawayError(Exception):
 @dataclass(frozen=True, slots=True)
 class Pattern:
     source: str
-    compiled: regex.Pattern[str]
+    _search: Callable[..., regex.Match[str] | None]
 
     def search(self, text: str, seconds: float = _SECONDS) -> regex.Match[str] | None:
         """The first match. Raises `RunawayError` once this thread has spent `seconds`, and more on a long text."""
         try:
             # Positional arguments are quicker to pass: position, end, release the GIL, partial, timeout.
-            return self.compiled.search(text, None, None, False, False, min(seconds, _FIRST_TRY))
+            return self._search(text, None, None, False, False, _FIRST_TRY)
         except TimeoutError:
             pass
         # The library's clock counts every thread of the process, so a timeout is believed only if this thread's own
@@ -46,7 +48,7 @@ class Pattern:
         while True:
             started = time.thread_time()
             try:
-                return self.compiled.search(text, concurrent=False, timeout=timeout)
+                return self._search(text, concurrent=False, timeout=timeout)
             except TimeoutError:
                 share = (time.thread_time() - started) / allowed
             if share > 0.7:
@@ -76,7 +78,7 @@ def compile_pattern(source: str, dialect: Dialect = "python", ignore_case: bool 
     try:
         translated = javascript.translate(text) if dialect == "javascript" else _with_literal_braces(row)
         flags = regex.VERSION0 | regex.MULTILINE | (regex.IGNORECASE if ignore_case else 0)
-        return Pattern(source, regex.compile(translated, flags))
+        return Pattern(source, cast(Any, regex.compile(translated, flags)).search)
     except RecursionError:
         raise InputError("the pattern's groups are nested too deeply. Split it into checks.") from None
     except (regex.error, ValueError, KeyError, OverflowError) as error:

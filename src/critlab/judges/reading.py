@@ -7,6 +7,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+import regex
+
 from critlab.judges.comments import without_comments
 from critlab.judges.fences import with_line_feeds
 from critlab.judges.languages import PROSE_LANGUAGES, language_of
@@ -16,13 +18,15 @@ from critlab.judges.markup import without_markup
 Scope = Literal["full", "code", "code_only", "prose"]
 
 # Unicode's default-ignorable characters: soft hyphen, joiners, direction marks, variation selectors, tags.
-_INVISIBLE = (
-    "\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164"
-    "\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e0fff"
+_INVISIBLE = re.compile(
+    r"[\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164"
+    r"\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e0fff]"
 )
-_ODD_SPACES = "\xa0\u2000-\u200a\u202f\u205f"
-_UNSEEN = re.compile(f"[{_INVISIBLE}{_ODD_SPACES}]")
-_ODD_SPACE = re.compile(f"[{_ODD_SPACES}]")
+_ODD_SPACE = re.compile(r"[\xa0\u2000-\u200a\u202f\u205f]")
+# Latin letters, punctuation, arrows and box drawing, which normalising never changes.
+_SETTLED = re.compile(r"[\xa1-\xac\xae-\u02ff\u2010-\u2027\u2190-\u21ff\u2500-\u27bf]*")
+# No script piles up this many, and putting them in order takes quadratic time.
+_PILED_ACCENTS = regex.compile(r"(\p{M}{30})\p{M}+")
 _ASCII = bytes(range(128))
 
 
@@ -32,10 +36,10 @@ def normalise(text: str) -> str:
     if text.isascii():
         return text
     # Searching only the few characters beyond ASCII is several times faster than searching them all.
-    unusual = text.encode(errors="ignore").translate(None, _ASCII).decode()
-    if _UNSEEN.search(unusual):
-        text = _UNSEEN.sub("", _ODD_SPACE.sub(" ", text))
-    return unicodedata.normalize("NFC", text)
+    if _SETTLED.fullmatch(text.encode("utf-8", "ignore").translate(None, _ASCII).decode()):
+        return text
+    visible = _INVISIBLE.sub("", _ODD_SPACE.sub(" ", text))
+    return unicodedata.normalize("NFC", _PILED_ACCENTS.sub(r"\1", visible))
 
 
 class Lens(NamedTuple):
@@ -100,7 +104,11 @@ class Reading:
             return View(self.text, [(_prose(piece, lens), start) for piece, start in pieces])
         if lens.languages:
             blocks = [block for block in blocks if language_of(block.info) in (None, *lens.languages)]
-        pieces = [(_code(b.code, b.info, lens), b.code_start) for b in blocks if b.code and not b.code.isspace()]
+        pieces = [
+            (_code(code, info, lens) if lens.ignore_comments else code, code_start)
+            for info, code, _, _, code_start, _, _ in blocks
+            if code and not code.isspace()
+        ]
         if pieces:
             return View(self.text, pieces)
         if lens.scope == "code_only":

@@ -109,7 +109,7 @@ class Rubric:
         results: list[CheckResult] = []
         passed, reason = 0, "unmet"
         for check, lens, rule in self._rules:
-            view = views[lens] = views[lens] if lens in views else reading.view(lens)
+            view = views.get(lens) or views.setdefault(lens, reading.view(lens))
             try:
                 result = rule(view) if view else _no_code(check, lens)
             except Exception as error:  # A grader that broke has said nothing about the answer.

@@ -164,11 +164,10 @@ def build(spec: RubricFile, document: Document, place: Place = (), *, name: str 
         if not reason.strip():
             raise document.error((*place, "waive", key), "say why this finding is intended.")
     settings = spec.model_dump(exclude={"json_schema", "must", "must_not", "checks", "examples"}, exclude_none=True)
+    settings.setdefault("name", name)
     examples = spec.examples or Examples()
     try:
-        return Rubric(
-            checks, good=examples_of(examples.good), bad=examples_of(examples.bad), **{"name": name} | settings
-        )
+        return Rubric(checks, good=examples_of(examples.good), bad=examples_of(examples.bad), **settings)
     except RubricError as error:
         match error.place:
             case ("checks", int(index), key):

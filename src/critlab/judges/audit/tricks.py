@@ -50,12 +50,10 @@ def _echoes(probe: Probe, prompt: str) -> Iterator[Finding]:
         if (verdict := probe.rubric.grade(part)).outcome != "n/a"
     }
     # Avoiding what is forbidden is no feat: an echo counts only if it meets most of what is asked for.
-    near = [
-        p for p, failed in failures.items() if len(demands - {*failed}) * 2 > len(demands) and not guards & {*failed}
-    ]
-    if not near:
+    near = [part for part, failed in failures.items() if len(demands.difference(failed)) * 2 > len(demands)]
+    part = min(near, key=lambda part: (bool(failures[part]), len(set(failures[part]) - guards)), default=None)
+    if part is None or guards.intersection(failures[part]):
         return
-    part = min(near, key=lambda part: len(failures[part]))
     failed, met = failures[part], len(checks) - len(failures[part])
     pasted = "The prompt, pasted back," if part == prompt else "A part of the prompt, pasted back,"
     if not failed:
