@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import click
+from click.core import ParameterSource
 
 from critlab.cli.output import json_option, print_json
 from critlab.cli.report import print_report
@@ -121,6 +123,8 @@ def command(
     if fail_fast or not paid:
         # With more in flight, a configuration would be paid for past its first misread; OCR fills the cores itself.
         sitting = replace(sitting, concurrency=sitting.concurrency or 1)
+    if not paid and click.get_current_context().get_parameter_source("timeout") is ParameterSource.DEFAULT:
+        sitting = replace(sitting, timeout=math.inf)  # The first question waits for all its pages, however many.
     _say(density_cost.plan_sentence(experiment.plan(out, retry_na=sitting.retry_na), out, paid=paid))
     run = sitting.run(experiment, out, show_plan=False, stop_arm=study.disqualifies if fail_fast else None)
     return _finish(run, plot or out / "frontier.png", jsonl or out / "reads.jsonl", as_json=as_json)

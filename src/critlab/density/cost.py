@@ -27,7 +27,7 @@ class CostTable:
     @cache
     def shipped() -> CostTable:
         data = tomllib.loads((Path(__file__).parent / "costs.toml").read_text("utf-8"))
-        return CostTable((data["date"],), tuple(Rule(**{**r, "models": tuple(r["models"])}) for r in data["rules"]))
+        return CostTable((data["date"],), tuple(Rule(models=tuple(r.pop("models")), **r) for r in data["rules"]))
 
     @classmethod
     def load(cls, path: str | Path) -> CostTable:

@@ -7,6 +7,7 @@ import io
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from PIL import Image
 
@@ -19,8 +20,11 @@ class Page:
     png: bytes = field(repr=False)
     width: int
     height: int
-    digest: str
-    """Names the pixels, which are the same everywhere; the bytes of a PNG vary with the compressor."""
+
+    @cached_property
+    def digest(self) -> str:
+        """Names the pixels, which are the same everywhere; the bytes of a PNG vary with the compressor."""
+        return hashlib.sha256(Image.open(io.BytesIO(self.png)).tobytes()).hexdigest()[:16]
 
 
 def render(text: str, style: PageStyle | None = None) -> list[Page]:
@@ -45,4 +49,4 @@ def draw(rows: Sequence[str], style: PageStyle) -> Page:
         image = image.convert("1", dither=Image.Dither.NONE)
     png = io.BytesIO()
     image.save(png, "PNG")
-    return Page(png.getvalue(), *image.size, hashlib.sha256(image.tobytes()).hexdigest()[:16])
+    return Page(png.getvalue(), *image.size)

@@ -43,6 +43,11 @@ class Result:
         return self.needles.unanswered > 0
 
     @property
+    def misreads(self) -> list[Read]:
+        """The silent wrong answers, to needles and to gist questions."""
+        return [read for read in self.reads if read.outcome == "silent_wrong"]
+
+    @property
     def decision(self) -> Decision:
         if self.is_control:
             return Decision("control", "the text itself")

@@ -6,6 +6,7 @@ import asyncio
 import os
 from contextvars import ContextVar
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -20,7 +21,7 @@ from critlab.density.cost import bare_name
 from critlab.density.hosted_reader import ONE_BY_ONE, estimate_request
 from critlab.density.parcel import Parcel
 from critlab.density.quote import estimate_tokens
-from critlab.errors import InputError, RateLimitError
+from critlab.errors import InputError, RateLimitError, StopRunError
 from critlab.subjects.agent import ask
 from critlab.subjects.protocol import Answer, Request
 
@@ -42,9 +43,12 @@ class GatewayReader:
             raise InputError(f"OmniRoute renders only for Anthropic's models, and {direct.id} is for {direct.model}.")
         self._direct, self._text = direct, text
         self._as_text = replace(direct, style=None)
-        self._agent = Agent(AnthropicModel(bare_name(direct.model), provider=_provider()))
+        _provider()  # A missing key or a bad address is reported now.
         self._twins: dict[int, int | None] = {}
         self._busy = asyncio.Lock()
+
+    async def prepare(self) -> None:
+        self._busy = asyncio.Lock()  # A lock belongs to one event loop, and each run has its own.
 
     async def answer(self, request: Request) -> Answer:
         parcel = Parcel.of(request, self._as_text, self._text)
@@ -56,11 +60,10 @@ class GatewayReader:
             compressed, evidence = after < before, "header"
         elif said.mode == "off":
             compressed, evidence = False, "header"
-        elif answer.usage and answer.usage.input_tokens:
+        elif billed := answer.usage and answer.usage.input_tokens:
             before, answer = await self._uncompressed_tokens(parcel, request, answer)
             if before is not None:
-                after = (answer.usage and answer.usage.input_tokens) or 0
-                compressed, evidence = after < before - _TWIN_NOISE_TOKENS, "twin"
+                after, compressed, evidence = billed, billed < before - _TWIN_NOISE_TOKENS, "twin"
         gateway = {
             "header": header,
             "mode": said.mode,
@@ -81,6 +84,10 @@ class GatewayReader:
     def estimate(self, request: Request) -> float | None:
         return estimate_request(self._direct.model, request, Parcel.of(request, self._as_text, self._text))
 
+    @cached_property
+    def _agent(self) -> Agent:
+        return Agent(AnthropicModel(bare_name(self._direct.model), provider=_provider()))
+
     async def _ask(self, parcel: Parcel, request: Request, compression: str) -> tuple[Answer, str | None]:
         # A cached or remembered reply would say nothing of this request.
         headers = {
@@ -100,7 +107,7 @@ class GatewayReader:
             if seed not in self._twins:
                 try:
                     twin, _ = await self._ask(parcel, request, "off")
-                except RateLimitError:  # The answer is paid for, and must not be asked again; a later one will retry.
+                except (RateLimitError, StopRunError):  # The answer is paid for and must be kept; the next one retries.
                     return None, answer
                 self._twins[seed] = twin.usage.input_tokens - question if twin.usage else None
                 if answer.cost is not None:
@@ -119,5 +126,8 @@ def _provider() -> AnthropicProvider:
     async def note_header(response: httpx2.Response) -> None:
         _headers_seen.get().append(response.headers.get("x-omniroute-compression"))
 
-    client = httpx2.AsyncClient(timeout=_TIMEOUT_SECONDS, event_hooks={"response": [note_header]})
+    # The SDK sends a key as a bearer token, and the gateway documents this header.
+    client = httpx2.AsyncClient(
+        headers={"x-api-key": key}, timeout=_TIMEOUT_SECONDS, event_hooks={"response": [note_header]}
+    )
     return AnthropicProvider(api_key=key, base_url=url.rstrip("/").removesuffix("/v1"), http_client=client)

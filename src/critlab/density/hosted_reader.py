@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
 from typing import Any, cast
 
 from pydantic_ai import Agent, BinaryContent, ModelSettings
@@ -34,10 +35,9 @@ class HostedReader:
     _: KW_ONLY
     text: str | None = field(default=None, repr=False)
     """The text that `build_corpus` was given, if any."""
-    _agent: Agent = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "_agent", Agent(choose_model(self._model), model_settings=self._request_settings()))
+        choose_model(self._model)  # A missing key or extra is reported now.
 
     async def answer(self, request: Request) -> Answer:
         parcel = Parcel.of(request, self.configuration, self.text)
@@ -50,6 +50,11 @@ class HostedReader:
 
     def estimate(self, request: Request) -> float | None:
         return estimate_request(self._model, request, Parcel.of(request, self.configuration, self.text))
+
+    @cached_property
+    def _agent(self) -> Agent:
+        """Made where it is used, so that a reader can be sent to another machine, and no key with it."""
+        return Agent(choose_model(self._model), model_settings=self._request_settings())
 
     @property
     def _model(self) -> str:

@@ -6,6 +6,7 @@ import asyncio
 import importlib.util
 import io
 import os
+import re
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -25,7 +26,7 @@ _INPUT_HEIGHT = 48
 # The model's time grows with a row's width, and it reads narrow cells as well as wide ones.
 _CELL_AS_READ = (14, 40)
 _IS_INK = [255] * 192 + [0] * 64
-_VALUE = regex.compile(r"[\w-]+")
+_VALUE = re.compile(r"[\w-]+")
 _loading = threading.Lock()
 
 
@@ -45,7 +46,7 @@ class Reading:
 
     def after(self, cue: str) -> tuple[str, float] | None:
         """The word after the cue, with its lowest confidence; None unless one place fits the cue best."""
-        matches = list(_pattern_of(cue).finditer(self.text))
+        matches = list(_pattern_of(cue).finditer(self.text))  # pyright: ignore[reportUnknownMemberType]
         fewest_slips = min((sum(match.fuzzy_counts) for match in matches), default=0)
         best = [match for match in matches if sum(match.fuzzy_counts) == fewest_slips]
         value = _VALUE.match(self.text, best[0].end()) if len(best) == 1 else None
@@ -113,7 +114,8 @@ def _recognise(pixels: bytes, size: tuple[int, int]) -> Reading:
     characters: list[str] = []
     confidences: list[float] = []
     previous = 0
-    for symbol, confidence in zip(steps.argmax(axis=1).tolist(), steps.max(axis=1).tolist(), strict=True):
+    likeliest: Iterator[tuple[int, float]] = zip(steps.argmax(axis=1).tolist(), steps.max(axis=1).tolist(), strict=True)
+    for symbol, confidence in likeliest:
         if 0 < symbol <= len(alphabet):
             if symbol == previous:
                 confidences[-1] = max(confidences[-1], confidence)

@@ -17,7 +17,7 @@ DEFAULT_MIN_CONFIDENCE = 0.9
 _DECLINE = "ILEGIVEL"
 
 
-@dataclass(frozen=True)
+@dataclass
 class OcrReader:
     """Reads the pages with a local OCR model, after the provider's resize, and answers with the word after the cue.
 
@@ -31,16 +31,15 @@ class OcrReader:
     """The text that `build_corpus` was given, if any."""
     min_confidence: float = DEFAULT_MIN_CONFIDENCE
     """It abstains when it is less sure than this of any character of the answer."""
-    _readings: dict[tuple[str, ...], Reading] = field(
-        default_factory=dict[tuple[str, ...], Reading], init=False, repr=False, compare=False
-    )
-    _busy: asyncio.Lock = field(default_factory=asyncio.Lock, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if not 0 <= self.min_confidence <= 1:
             raise InputError(f"min_confidence is from 0 to 1, not {self.min_confidence}.")
+        self._readings: dict[tuple[str, ...], Reading] = {}
+        self._busy = asyncio.Lock()
 
     async def prepare(self) -> None:
+        self._busy = asyncio.Lock()  # A lock belongs to one event loop, and each run has its own.
         await asyncio.to_thread(load_recogniser)
 
     async def answer(self, request: Request) -> Answer:

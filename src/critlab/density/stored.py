@@ -12,7 +12,7 @@ from critlab.density.gate import Outcome, outcome_of
 from critlab.density.layout import PageStyle
 from critlab.density.parcel import corpus_text, pages_of
 from critlab.errors import InputError
-from critlab.experiments.records import ArmRecord, Attempt, TaskRecord
+from critlab.experiments.records import ArmRecord, Attempt, TaskRecord, tupled
 from critlab.experiments.run import Run
 from critlab.judges.exact_read import ExactRead
 
@@ -85,7 +85,7 @@ def require_density(run: Run) -> None:
     if run.about.notes.get("kind") != KIND:
         raise InputError(f"The run {run.about.name!r} is not a density run: `critlab report` shows it.")
     for task in run.tasks:
-        if not isinstance(task.data, dict) or "kind" not in task.data:
+        if "kind" not in (task.data or ()):
             raise InputError(
                 f"Task {task.id!r} of this density run does not say its kind: give it a question's `data`."
             )
@@ -109,7 +109,7 @@ def reads(run: Run, cut: str | None = None) -> Iterator[Read]:
 def style_of(arm: ArmRecord) -> PageStyle | None:
     """How an arm's pages were drawn; None for a text control, a gateway or an import."""
     style: dict[str, Any] | None = arm.facets.get("style")
-    return PageStyle(**style | {"cell": tuple(style["cell"])}) if style else None
+    return PageStyle(**tupled(style, "cell")) if style else None
 
 
 def pages(run: Run, arm: str, seed: int | None = None) -> list[Page]:

@@ -18,7 +18,7 @@ from critlab.reports.document import Block, Bullets, Heading, Paragraph, Table
 from critlab.reports.figures import UNKNOWN, counted, percent
 
 OCR_CAVEAT = "Read by a local OCR model: a baseline that says nothing about how hosted models read these pages."
-_MISREADS_SHOWN = 12
+_MISREADS_SHOWN = 4
 _ANSWER_SHOWN = 40
 
 
@@ -114,7 +114,7 @@ def _reads(fronts: Sequence[Frontier]) -> Iterator[Block]:
                 [
                     result.name + (" *" if result.name in pareto else ""),
                     *_counts(needles),
-                    UNKNOWN if needles.silent_wrong_bound is None else f"≤{needles.silent_wrong_bound:.0%}",
+                    UNKNOWN if needles.silent_wrong_bound is None else f"≤{needles.silent_wrong_bound:.1%}",
                     _gist(result.gist) + (f" ({_gist(control)})" if control else ""),
                     "PICK" if result is front.pick else result.decision.status,
                 ]
@@ -141,7 +141,7 @@ def _why(result: Result) -> str:
     needles, decision = result.needles, result.decision
     text = f"{result.name}: {decision.status}, {decision.reason}."
     if needles.silent_wrong:
-        text += f" Of the wrong reads, {needles.distractor} gave the distractor and {needles.predicted} were predicted."
+        text += f" Distractors: {needles.distractor}; predicted confusions: {needles.predicted}."
     if result.partial and needles.answered:
         cause = "stopped at its first silent wrong read, " if result.stopped else ""
         text += f" Its accuracy is partial: {cause}{needles.answered} of {needles.total} needles answered."
@@ -171,13 +171,11 @@ def _routes(found: Sequence[Route]) -> Iterator[Block]:
 
 
 def _misreads(found: Sequence[Result]) -> Iterator[Block]:
-    wrong = [read for result in found for read in result.reads if read.outcome == "silent_wrong"]
-    if wrong:
+    if rows := [_misread(read) for result in found for read in result.misreads[:_MISREADS_SHOWN]]:
         yield Heading("Silent wrong reads")
-        rows = [_misread(read) for read in wrong[:_MISREADS_SHOWN]]
         yield Table(["configuration", "on the page", "answered", "glyphs"], rows)
-    if len(wrong) > _MISREADS_SHOWN:
-        yield Paragraph(f"And {len(wrong) - _MISREADS_SHOWN} more; `critlab density --jsonl` writes them all.", "quiet")
+    if more := sum(len(result.misreads) for result in found) - len(rows):
+        yield Paragraph(f"And {more} more; `critlab density --from-run RUN --jsonl FILE` writes them all.", "quiet")
 
 
 def _misread(read: Read) -> list[str]:
@@ -196,7 +194,9 @@ def _provenance(found: Sequence[Result]) -> Iterator[Block]:
     for result in found:
         ways.setdefault(result.arm.facets.get("obtained", "not recorded"), []).append(result.name)
     yield Heading("How the answers were obtained")
-    yield Bullets([f"{way}: {', '.join(names) if len(ways) > 1 else 'all'}." for way, names in ways.items()])
+    everyone = max(ways, key=lambda way: len(ways[way]))
+    rest = [f"{', '.join(names)}: {way}." for way, names in ways.items() if way != everyone]
+    yield Bullets([*rest, f"{'The others' if rest else 'All'}: {everyone}."])
 
 
 def _result_json(result: Result) -> dict[str, Any]:

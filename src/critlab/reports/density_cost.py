@@ -14,6 +14,7 @@ from critlab.reports.document import Block, Heading, Paragraph, Table
 from critlab.reports.figures import UNKNOWN, counted, dollars, number
 
 _REQUESTS_PRICED = 1000
+_OCR_PLAN = "the local OCR model, for free. Each configuration's first question is slow, as its pages are read then"
 
 
 def table(spendings: Mapping[str, Spending]) -> Iterator[Block]:
@@ -69,7 +70,7 @@ def dry_run_json(study: Study) -> dict[str, Any]:
 def plan_sentence(plan: Plan, out: Path, *, paid: bool) -> str:
     stored = f" ({plan.stored:,} more are stored)" if plan.stored else ""
     cost = "unknown" if plan.cost is None else dollars(plan.cost)
-    who = f"hosted models. Estimated cost: {cost}" if paid else "the local OCR model, which is free"
+    who = f"hosted models. Estimated cost: {cost}" if paid else _OCR_PLAN
     return f"Asking {counted(plan.attempts, 'question')}{stored} of {who}. The run is in {out}."
 
 

@@ -85,8 +85,7 @@ def _panel(axes: Axes, front: Frontier) -> None:
     for point, numbers in spots:
         axes.annotate(",".join(numbers), point, xytext=(7, 6), textcoords="offset points", fontweight="bold")
     if steps := [points[result.name] for result in front.pareto]:
-        style = {"color": "#333333", "linestyle": "--", "linewidth": 1, "label": "Pareto frontier"}
-        legend += axes.step(*zip(*steps, strict=True), where="post", **style)
+        legend += axes.step(*zip(*steps, strict=True), "k--", where="post", linewidth=1, label="Pareto frontier")
     axes.legend(handles=legend, loc="upper left", bbox_to_anchor=(1.01, 1.02), frameon=False, fontsize=8.5)
     _frame(axes, front, [cost for cost, _ in points.values() if cost > 0] or [1])
 
@@ -99,7 +98,7 @@ def _frame(axes: Axes, front: Frontier, costs: list[float]) -> None:
     )
     axes.set(xscale="log", xlabel=f"{unit} (log scale)", ylabel="Needles read exactly (95% interval)")
     axes.set(xlim=(min(costs) / 1.5, max(costs) * 1.5), ylim=(-0.06, 1.12))
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5, 7)))
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.yaxis.set_major_formatter(PercentFormatter(1))
