@@ -55,6 +55,8 @@ def test_sections_are_headings_with_text_and_never_those_in_a_fence_or_a_quote()
 def test_a_file_saved_on_windows_has_the_same_sections(encoding):
     saved = Workspace({"a.md": TEXT.replace("\n", "\r\n").encode(encoding)}, ("a.md",))
     assert sections(saved) == sections(guidance(a=TEXT))
+    rest = without(saved, "a.md#testing-2").files["a.md"].decode(encoding)
+    assert rest == TEXT[: TEXT.index("Testing\n---")].replace("\n", "\r\n")
 
 
 def test_a_file_with_no_headings_is_one_section_and_a_binary_one_is_none():

@@ -164,16 +164,25 @@ def test_a_baseline_that_reaches_into_the_other_arm_is_flagged(name, mock, suite
 
 
 @each_program
-@pytest.mark.parametrize("entry", ["CLAUDE.md", "AGENTS.md"], ids=["first", "second"])
-def test_what_is_reported_as_loaded_is_what_the_model_was_sent(name, entry, mock):
+@pytest.mark.parametrize(
+    ("entry", "other"),
+    [
+        ("CLAUDE.md", "AGENTS.md"),
+        ("CLAUDE.md", "CLAUDE.local.md"),
+        ("AGENTS.md", ".claude/AGENTS.md"),
+        ("AGENTS.md", "CLAUDE.local.md"),
+    ],
+    ids=["both", "personal", "shared", "shared-and-personal"],
+)
+def test_what_is_reported_as_loaded_is_what_the_model_was_sent(name, entry, other, mock):
     files = {
-        "AGENTS.md": "",
+        other: "",
         entry: "@docs/one.md and @docs/stop.md. Not `@docs/code.md` or @~/.claude/CLAUDE.md",
         **{
             f"docs/{a}.md": f"@{b}.md"
             for a, b in [("one", "two"), ("two", "three"), ("three", "four"), ("four", "five")]
         },
-        **dict.fromkeys(["docs/five.md", "docs/stop.md", "docs/code.md", "CLAUDE.local.md", "src/CLAUDE.md"], ""),
+        **dict.fromkeys(["docs/five.md", "docs/stop.md", "docs/code.md", "src/CLAUDE.md"], ""),
         ".claude/rules/always.md": "",
         ".claude/rules/scoped.md": "---\npaths:\n  - src/**\n---\n",
     }
@@ -252,6 +261,12 @@ def test_claude_is_shown_nested_instructions_and_scoped_rules_when_it_reads_a_fi
     (event,) = ask("claude", files).tool_events
     assert marks(mock.heard) == {"MARK_nested", "MARK_python"}
     assert event.shown == ("src/a.py", "src/CLAUDE.md", ".claude/rules/python.md")
+
+
+def test_claude_attaching_a_file_that_the_prompt_names_is_recorded(mock):
+    answer = ask("claude", {"a.md": "MARK_a"}, prompt="See @a.md, @~/.claude/CLAUDE.md and @/lib/api.")
+    assert (marks(mock.heard), answer.loaded) == ({"MARK_a", "MARK_home"}, ("a.md",))
+    assert [event.target for event in answer.tool_events] == ["~/.claude/CLAUDE.md"]
 
 
 def test_codex_uses_the_stored_log_in_and_its_shell_sees_no_key(mock, home):

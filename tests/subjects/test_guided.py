@@ -61,7 +61,7 @@ def test_a_search_shows_only_the_files_that_match_and_a_listing_shows_none():
     tools = ReadingTools(LORE)
     assert tools.search_files("TABS") == "lore/a.md:1:Use tabs."
     assert tools.list_files("lore/") == "lore/a.md"
-    assert tools.search_files("(").startswith("Error: The pattern")
+    assert tools.search_files("(").startswith("Error: the pattern ( is broken")
     assert [event.shown for event in tools.events] == [("lore/a.md",), (), ()]
 
 

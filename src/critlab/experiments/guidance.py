@@ -14,10 +14,11 @@ import pyromark
 
 from critlab.errors import InputError
 from critlab.experiments.design import Task
+from critlab.files.text import encoding_of
 from critlab.subjects.workspace import Workspace
 
 _MARKDOWN = frozenset({".md", ".markdown", ".mdc", ".mdx"})
-_CHARACTERS_A_TOKEN = 4
+_BYTES_A_TOKEN = 4
 _WORD = re.compile(r"\w")
 
 
@@ -41,8 +42,8 @@ class Section:
 
     @property
     def tokens(self) -> int:
-        """An estimate, at four characters a token."""
-        return math.ceil((len(self.text) - len(self.kept)) / _CHARACTERS_A_TOKEN)
+        """An estimate, at four bytes of UTF-8 a token."""
+        return math.ceil((len(self.text.encode()) - len(self.kept.encode())) / _BYTES_A_TOKEN)
 
     def answers_to(self, name: str) -> set[str]:
         """The ids, of itself or of what holds it, that `name` could mean."""
@@ -110,7 +111,12 @@ def without(workspace: Workspace, section_id: str) -> Workspace:
         return workspace
     text = workspace.text(section.file) or ""
     rest = text[: section.start] + section.kept + text[section.start + len(section.text) :]
-    return Workspace({**workspace.files, section.file: rest.encode()}, workspace.guidance)
+    # The file is saved as it was, so that the section is the only difference.
+    original = workspace.files[section.file]
+    encoding = encoding_of(original)
+    if "\r\n" in original.decode(encoding, "replace"):
+        rest = rest.replace("\n", "\r\n")
+    return Workspace({**workspace.files, section.file: rest.encode(encoding)}, workspace.guidance)
 
 
 def points_to(text: str, guidance: Collection[str]) -> bool:

@@ -108,7 +108,7 @@ def write_suite(guidance: Sequence[Path], out: Path) -> Scaffold:
     guiding = _snapshot(sources)
     found = sections(Workspace(guiding, tuple(guiding)))
     if not found:
-        raise InputError(f"{guidance[0]} holds no text, so there is no guidance to test.")
+        raise InputError(f"{guidance[0]} holds no text (it is empty, or binary), so there is no guidance to test.")
 
     cold, guided, removed = _both_arms(_beside_the_guidance(root, guiding), guiding)
     pointers: list[str] = []

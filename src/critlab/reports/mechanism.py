@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from critlab.experiments.mechanism import Counts, Finding, Mechanism
 from critlab.reports.document import Block, Bullets, Heading, Paragraph, Table
+from critlab.reports.figures import UNKNOWN, counted
 
 _LISTED = 8
 _COLUMNS = (
@@ -29,7 +31,7 @@ def blocks(mechanism: Mechanism) -> list[Block]:
 def _row(label: str, counts: Counts) -> list[str]:
     guided = (counts.opened, counts.lucky_passes, counts.failed_despite_reading)
     strayed = (counts.reached_for_guidance, counts.left_workspace, counts.unknown)
-    return [label, str(counts.attempts), *(str(n) if counts.guided else "–" for n in guided), *map(str, strayed)]
+    return [label, str(counts.attempts), *(str(n) if counts.guided else UNKNOWN for n in guided), *map(str, strayed)]
 
 
 def _notes(mechanism: Mechanism) -> Iterator[Block]:
@@ -56,12 +58,21 @@ def _notes(mechanism: Mechanism) -> Iterator[Block]:
         yield _listing(failed, lambda finding: _some("opened", finding.contact.read + finding.contact.requested))
     if contaminated := [finding for finding in mechanism.findings if finding.contaminated]:
         yield Paragraph(
-            "Contamination: these baseline attempts reached for guidance or outside their workspace, so the baseline "
-            "may have had help.",
+            f"Contamination: {_strayed(contaminated)}, so the baseline may have had help.",
             "warning",
         )
         contaminated.sort(key=lambda finding: not finding.contact.reached_for)
         yield _listing(contaminated, lambda f: _some("reached for", f.contact.reached_for + f.contact.outside))
+
+
+def _strayed(findings: Sequence[Finding]) -> str:
+    kinds = Counter(
+        ("baseline repair" if f.repair else "baseline attempt", bool(f.contact.reached_for)) for f in findings
+    )
+    return "; ".join(
+        f"{counted(count, noun)} {'went looking for the guidance' if looked else 'reached outside the workspace'}"
+        for (noun, looked), count in sorted(kinds.items(), reverse=True)
+    )
 
 
 def _listing(findings: Sequence[Finding], detail: Callable[[Finding], str]) -> Bullets:

@@ -15,9 +15,9 @@ from pydantic import BaseModel
 
 from critlab.errors import RateLimitError, StopRunError
 from critlab.subjects.program import Invocation, Program, relative
-from critlab.subjects.protocol import Answer, ToolEvent, Usage
+from critlab.subjects.protocol import Answer, Request, ToolEvent, Usage
 from critlab.subjects.sightings import Sightings
-from critlab.subjects.startup import attached_by_claude, loaded_by_claude
+from critlab.subjects.startup import at_paths, attached_by_claude, loaded_by_claude
 from critlab.subjects.workspace import Workspace
 
 _SETTINGS = {"disableAllHooks": True, "autoMemoryEnabled": False, "disableBundledSkills": True}
@@ -84,7 +84,18 @@ class ClaudeCode(Program):
     package: ClassVar = "@anthropic-ai/claude-code"
     provider: ClassVar = "anthropic"
     efforts: ClassVar = ("low", "medium", "high", "xhigh", "max")
-    prompt_tokens: ClassVar = 4000
+    prompt_tokens: ClassVar = 6000
+
+    async def answer(self, request: Request) -> Answer:
+        # An `@path` in the prompt attaches that file, from anywhere on the disk, and leaves no event.
+        answer, files = await super().answer(request), self.workspaces.of(request).files
+        named = [posixpath.normpath(path) for path in at_paths(request.message)]
+        outside = [path for path in named if _is_outside(path)]
+        return replace(
+            answer,
+            loaded=tuple(dict.fromkeys([*(answer.loaded or ()), *(path for path in named if path in files)])),
+            tool_events=(*(ToolEvent("@", "read", path, shown=()) for path in outside), *(answer.tool_events or ())),
+        )
 
     def loaded(self, workspace: Workspace) -> tuple[str, ...]:
         return loaded_by_claude(workspace)
@@ -143,6 +154,11 @@ def _raise_unless_local(result: _Result, errors: set[str | None], events: Sequen
         raise StopRunError(f"Claude Code can't use this model; check its name. {said}")
     if status in (429, 503, 529):
         raise RateLimitError(said)
+
+
+def _is_outside(path: str) -> bool:
+    """`@/lib/api` is more often an import alias than a file."""
+    return path.startswith(("~/", "../")) or (path.startswith("/") and os.access(path, os.R_OK))
 
 
 def _usage(result: _Result) -> Usage:

@@ -6,20 +6,19 @@ They see only the workspace's snapshot and never the disk, so no path, `..` or l
 from __future__ import annotations
 
 import posixpath
-import time
 from dataclasses import dataclass, field
 from typing import Literal
 
-import regex
 from pydantic_ai import FunctionToolset
 
+from critlab.errors import InputError
+from critlab.judges.patterns import RunawayError, compile_pattern
 from critlab.subjects.protocol import ToolEvent
 from critlab.subjects.workspace import Workspace
 
 _MOST_CHARACTERS = 100_000
 _MOST_RESULTS = 200
 _LONGEST_MATCH = 500
-_SEARCH_SECONDS = 5.0
 
 
 @dataclass
@@ -74,16 +73,16 @@ class ReadingTools:
         path = _tidy(path)
         if not (files := self._under(path)) and path != ".":
             return self._refuse("search_files", "search", path, "There is no such file or folder in the project.")
-        deadline = time.monotonic() + _SEARCH_SECONDS
         try:
+            compiled = compile_pattern(pattern, ignore_case=True)
             hits = [
                 (file, f"{file}:{number}:{line[:_LONGEST_MATCH]}")
                 for file in files
                 for number, line in enumerate((self.workspace.text(file) or "").splitlines(), 1)
-                if regex.search(pattern, line, regex.IGNORECASE, timeout=max(deadline - time.monotonic(), 1e-6))
+                if compiled.search(line)
             ]
-        except (regex.error, TimeoutError) as error:
-            return self._refuse("search_files", "search", path, f"The pattern can't be used: {error}.")
+        except (InputError, RunawayError) as error:
+            return self._refuse("search_files", "search", path, str(error))
         shown = tuple(dict.fromkeys(file for file, _ in hits[:_MOST_RESULTS]))
         self.events.append(ToolEvent("search_files", "search", path, "ok", shown))
         return _lines([line for _, line in hits], "No line matches.")

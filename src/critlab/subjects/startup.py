@@ -14,7 +14,6 @@ _CLAUDE_RULE = re.compile(r"\.claude/rules/.+\.md")
 _CODEX_FILES = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md")
 _IMPORT_DEPTH = 4
 
-_IMPORT = re.compile(r"(?<!\S)@([^\s#]*[^\s#.,;:!?)])")
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 _CODE_SPAN = re.compile(r"`[^`]*`")
 _RULE_PATHS = re.compile(r"---\n(?:(?!---\n).*\n)*?paths:(.*(?:\n[ \t]*- .*)*)")
@@ -28,9 +27,8 @@ def is_startup_file(path: str) -> bool:
 
 def loaded_by_claude(workspace: Workspace) -> tuple[str, ...]:
     """CLAUDE.md (or else AGENTS.md), the rules that hold for every path, and whatever these import with `@path`."""
-    level = [path for path in _CLAUDE_FILES if path in workspace.files]
-    if not level and "AGENTS.md" in workspace.files:
-        level = ["AGENTS.md"]
+    name = _name_for_claude(workspace)
+    level = [path for path in (name, f".claude/{name}") if path in workspace.files]
     rules = filter(_CLAUDE_RULE.fullmatch, workspace.files)
     level += [path for path in rules if not _RULE_PATHS.match(workspace.text(path) or "")]
     return _with_imports(workspace, level)
@@ -38,7 +36,8 @@ def loaded_by_claude(workspace: Workspace) -> tuple[str, ...]:
 
 def attached_by_claude(workspace: Workspace, read: str) -> tuple[str, ...]:
     """What Claude Code adds when it reads a file: the CLAUDE.md of each folder above it, and the rules for its path."""
-    nested = (f"{folder}/CLAUDE.md" for folder in PurePosixPath(read).parents[:-1])
+    names = ("CLAUDE.md", _name_for_claude(workspace))
+    nested = (f"{folder}/{name}" for folder in PurePosixPath(read).parents[:-1] for name in names)
     level = [path for path in nested if path in workspace.files]
     for path in filter(_CLAUDE_RULE.fullmatch, workspace.files):
         scope = _RULE_PATHS.match(workspace.text(path) or "")
@@ -50,6 +49,12 @@ def attached_by_claude(workspace: Workspace, read: str) -> tuple[str, ...]:
 def loaded_by_codex(workspace: Workspace) -> tuple[str, ...]:
     """The first of AGENTS.override.md, AGENTS.md and CLAUDE.md that is there. Codex follows no imports."""
     return tuple(path for path in _CODEX_FILES if path in workspace.files)[:1]
+
+
+def _name_for_claude(workspace: Workspace) -> str:
+    # CLAUDE.local.md is personal, so it is kept out; even so, it stops the fallback to AGENTS.md.
+    own = any(workspace.files.get(path, b"").strip() for path in (*_CLAUDE_FILES, "CLAUDE.local.md"))
+    return "CLAUDE.md" if own else "AGENTS.md"
 
 
 def _with_imports(workspace: Workspace, level: list[str]) -> tuple[str, ...]:
@@ -75,6 +80,10 @@ def imports(workspace: Workspace, path: str) -> list[str]:
         if _FENCE.match(line):
             fenced = not fenced
         elif not fenced:
-            found += _IMPORT.findall(_CODE_SPAN.sub("", line))
-    folder = posixpath.dirname(path)
-    return [posixpath.normpath(posixpath.join(folder, name)) for name in found]
+            found += at_paths(_CODE_SPAN.sub("", line))
+    return [posixpath.normpath(posixpath.join(posixpath.dirname(path), name)) for name in found]
+
+
+def at_paths(text: str) -> list[str]:
+    """Each `@path` in a text."""
+    return [name.rstrip(".,;:!?)") for name in re.findall(r"(?<!\S)@([^\s#]+)", text)]

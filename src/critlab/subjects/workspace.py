@@ -78,7 +78,7 @@ class Workspace:
     def text(self, path: str) -> str | None:
         """A file's text with Unix line ends, or None if it holds binary data."""
         try:
-            return decode(self.files[path], path).replace("\r\n", "\n")
+            return decode(self.files[path], path).replace("\r\n", "\n").replace("\r", "\n")
         except InputError:
             return None
 
