@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from critlab.agents.record import Reflection, Round, reflection
     from critlab.agents.reflect import BestOf, Reflect
     from critlab.errors import CritlabError, InputError, RateLimitError, StopRunError, StoreError
+    from critlab.experiments.calibration import Calibration, Labelled, calibrate
+    from critlab.experiments.calibration_critic import calibrate_critic
+    from critlab.experiments.calibration_labels import read_labels
     from critlab.experiments.comparison import Comparison
     from critlab.experiments.cuts import Flip
     from critlab.experiments.design import Arm, Task
@@ -61,6 +64,9 @@ _NAMES_BY_MODULE = {
     "experiments.runner": ("Progress",),
     "experiments.cuts": ("Flip",),
     "agents": ("CAPABILITY_TYPES",),
+    "experiments.calibration": ("calibrate", "Calibration", "Labelled"),
+    "experiments.calibration_critic": ("calibrate_critic",),
+    "experiments.calibration_labels": ("read_labels",),
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 
@@ -72,6 +78,7 @@ __all__ = [
     "Attempt",
     "Audit",
     "BestOf",
+    "Calibration",
     "Check",
     "CheckResult",
     "CodeBlock",
@@ -87,6 +94,7 @@ __all__ = [
     "Guard",
     "InputError",
     "Judge",
+    "Labelled",
     "Plan",
     "Progress",
     "RateLimitError",
@@ -107,10 +115,13 @@ __all__ = [
     "UngradedError",
     "Usage",
     "Verdict",
+    "calibrate",
+    "calibrate_critic",
     "choose_model",
     "detect_abstention",
     "extract_code",
     "local_model",
+    "read_labels",
     "reflection",
 ]
 

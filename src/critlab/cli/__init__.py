@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import os
 from typing import Any
 
 import click
@@ -32,6 +33,8 @@ class _LazyGroup(click.Group):
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        # Logfire's pydantic plugin, which no command uses, would be a third of their start-up time.
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "logfire-plugin")
         if cmd_name not in _COMMANDS:
             return None
         return importlib.import_module(f"critlab.cli.{'import_' if cmd_name == 'import' else cmd_name}").command

@@ -167,7 +167,7 @@ def summarise(runs: Sequence[Run], cut: str | None = None, baseline: str | None 
         raise InputError("One run is given twice, which would count its answers twice.")
     arms = {arm.name: ArmSummary() for run in runs for arm in run.arms}
     grid: dict[str, dict[str, Tally]] = {name: {} for name in arms}
-    for run, labels in zip(runs, _task_labels(runs), strict=True):
+    for run, labels in zip(runs, task_labels(runs), strict=True):
         for attempt in run.attempts(cut, superseded=True):
             arms[attempt.arm].add(attempt)
             if not attempt.repair and not attempt.superseded:
@@ -197,7 +197,7 @@ def _total(tallies: Iterable[Tally]) -> Tally:
     return total
 
 
-def _task_labels(runs: Sequence[Run]) -> list[dict[str, str]]:
+def task_labels(runs: Sequence[Run]) -> list[dict[str, str]]:
     """For each run, its tasks' names in the whole: the id, unless an earlier run has that id for another prompt."""
     prompts: dict[str, str] = {}
     return [

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import deque
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
 
@@ -13,6 +14,7 @@ from critlab.reports.figures import dollars
 from critlab.reports.terminal import console
 
 _SECONDS_BETWEEN_LINES = 5
+_REMEMBERED_ARRIVALS = 2000
 
 
 @contextmanager
@@ -28,18 +30,20 @@ class _Display:
     def __init__(self) -> None:
         self._console = console(stderr=True)
         self._bar: rich.Progress | None = None
-        self._started: float | None = None
+        self._arrivals = deque[float](maxlen=_REMEMBERED_ARRIVALS)
         self._printed = 0.0
         self._na = 0
 
     def update(self, progress: Progress) -> None:
         now = time.monotonic()
-        self._started = self._started or now
+        self._arrivals.append(now)
         if (attempt := progress.attempt) and attempt.verdict is not None and attempt.verdict.outcome == "n/a":
             self._na += 1
         status = f"{progress.done}/{progress.total} attempts, {self._na} n/a, {dollars(progress.spent)} spent"
-        if 0 < progress.done < progress.total:
-            left = (now - self._started) / progress.done * (progress.total - progress.done)
+        if max(1, min(progress.total // 10, 20)) <= progress.done < progress.total:
+            # The pace of the later half: first attempts also pay for caches that the rest find filled.
+            recent = len(self._arrivals) // 2
+            left = (now - self._arrivals[-1 - recent]) / recent * (progress.total - progress.done)
             status += f", about {left / 60:.0f} min left" if left >= 90 else f", about {left:.0f} s left"
         if self._console.is_terminal:
             bar = self._bar or self._start_bar()
