@@ -39,7 +39,7 @@ class _Entry(BaseModel, extra="forbid"):
             if given:
                 raise InputError(f"A text control has no pages: remove `{min(given)}`, or `text_control`.")
             return None
-        return PageStyle(**{name: getattr(self, name) for name in given} | {"cell": self._cell()})
+        return PageStyle(cell=self._cell(), **self.model_dump(include=given - {"cell"}))
 
     def _cell(self) -> tuple[int, int]:
         if self.cell is None:

@@ -109,20 +109,20 @@ def _reads(fronts: Sequence[Frontier]) -> Iterator[Block]:
     for front in fronts:
         pareto = {result.name for result in front.pareto}
         for result in front.results:
-            needles, control = result.needles, None if result.is_control else result.control_gist
+            needles = result.needles
             rows.append(
                 [
                     result.name + (" *" if result.name in pareto else ""),
                     *_counts(needles),
                     UNKNOWN if needles.silent_wrong_bound is None else f"≤{needles.silent_wrong_bound:.1%}",
-                    _gist(result.gist) + (f" ({_gist(control)})" if control else ""),
+                    f"{_gist(result.gist)} {_against_control(result)}",
                     "PICK" if result is front.pick else result.decision.status,
                 ]
             )
-    yield Table(["configuration", "correct", "abstained", "silent wrong", "no answer", "bound", "gist", "gate"], rows)
+    yield Table(["configuration", "correct", "abstained", "wrong", "n/a", "bound", "gist", "gate"], rows)
     yield Paragraph(
-        "* is on its provider's Pareto frontier. The bound is the highest silent-wrong rate that the sample leaves "
-        "plausible (95%). Gist is of the answered facts, with the text control's in brackets.",
+        "*: on its provider's Pareto frontier. wrong: silently wrong. n/a: no answer. bound: the highest silent-wrong "
+        "rate that the sample leaves plausible (95%). gist: facts right, and <, = or > against the text control.",
         "quiet",
     )
     if reasons := [_why(each) for front in fronts for each in front.results if each.partial or not each.is_control]:
@@ -135,6 +135,13 @@ def _counts(needles: Reads) -> list[str]:
 
 def _gist(gist: Reads) -> str:
     return f"{gist.correct}/{gist.answered}" if gist.answered else UNKNOWN
+
+
+def _against_control(result: Result) -> str:
+    gist, control = result.gist, result.control_gist
+    if result.is_control or control is None or gist.unanswered or control.unanswered:
+        return " "
+    return "=" if gist.correct == control.correct else "<" if gist.correct < control.correct else ">"
 
 
 def _why(result: Result) -> str:
@@ -166,7 +173,7 @@ def _routes(found: Sequence[Route]) -> Iterator[Block]:
             rows.append([f"direct: {direct.name}", *_counts(direct.needles), _gist(direct.gist), UNKNOWN, UNKNOWN])
     if rows:
         yield Heading("Through OmniRoute")
-        columns = ["route", "correct", "abstained", "silent wrong", "no answer", "gist", "compressed", "median saving"]
+        columns = ["route", "correct", "abstained", "wrong", "n/a", "gist", "compressed", "median saving"]
         yield Table(columns, rows)
 
 

@@ -19,7 +19,7 @@ _OCR_PLAN = "the local OCR model, for free. Each configuration's first question 
 
 def table(spendings: Mapping[str, Spending]) -> Iterator[Block]:
     yield Table(
-        ["configuration", "pages", "resize", "tokens", "as text", "chars/token", "saving", "$ saved"],
+        ["configuration", "pages", "resize", "tokens", "as text", "chars/tok", "saving", "$ saved"],
         [_row(name, spending) for name, spending in spendings.items()],
     )
     yield Paragraph(

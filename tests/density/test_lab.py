@@ -1,0 +1,41 @@
+import json
+
+import pytest
+
+from critlab import extract_code
+from critlab.cli.exercise import load
+from critlab.cli.lab import lab_folder
+from critlab.density import build_corpus, pages
+from critlab.experiments.exchange import opened
+from support.density import report_of
+
+FOLDER = lab_folder("density")
+
+
+def test_the_recording_is_labelled_plotted_and_quoted_truly_in_both_readmes(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("critlab.density.ocr._load", lambda: pytest.fail("the recording needs no model"))
+    printed = [line.rstrip() for line in cli("lab", "density", "--recorded", "--out", tmp_path).stdout.splitlines()]
+    assert any(line.startswith("RECORDED") for line in printed)
+    assert (tmp_path / "frontier.png").read_bytes().startswith(b"\x89PNG")
+    for readme in ("README.md", "README.es.md"):
+        (output,) = extract_code((FOLDER / readme).read_text("utf-8"), "text", strict=True)
+        assert set(output.code.splitlines()) <= set(printed)
+
+
+def test_the_recording_is_of_the_lab_as_it_is_now():
+    lab = load(FOLDER / "lab.py")
+    experiment = lab.experiment(build_corpus(sections=12), 0.9)
+    with opened(FOLDER / "recorded") as run:
+        assert experiment.plan(run.path).attempts == 0
+        assert [len(pages(run, arm.name)) for arm in experiment.arms] == [0] + [1] * 7
+
+
+def test_the_lab_reads_real_pages_and_ends_with_the_table_and_a_plot(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("critlab.density.corpus._FILLER_LINES", 0)  # A page of five short lines is read in a moment.
+    result = cli("lab", "density", "--seed=424242", "--sections=1", "--out", tmp_path, "--json")
+    found = report_of(result)["configurations"]
+    assert found["text"]["needles"]["correct"] == 1
+    assert all(each["needles"]["no_answer"] == 0 for each in found.values())
+    assert sum(each["gist"]["correct"] for name, each in found.items() if name != "text") > 0
+    assert len(json.loads(result.stdout)["arms"]) == 8
+    assert (tmp_path / "frontier.png").is_file()
