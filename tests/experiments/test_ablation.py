@@ -175,6 +175,7 @@ def test_nothing_to_ablate_is_refused_with_the_fix(cli, suite, model, tmp_path, 
 def test_the_lore_lab_is_ablated_on_the_local_model(cli, tmp_path):
     options = ("--model", "local:tiny", "-n", 1, "--section", "bad-input", "--out", tmp_path / "run", "--json")
     result = cli("ablate", shipped("examples") / "lore_ab", *options)
+    assert result.exit_code == 0, result.stderr
     (section,) = json.loads(result.stdout)["sections"]
     assert section["verdict"] == "inconclusive"
     given = {

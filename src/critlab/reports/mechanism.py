@@ -11,7 +11,7 @@ from critlab.reports.figures import UNKNOWN, counted
 
 _LISTED = 8
 _COLUMNS = (
-    "arm",
+    "",
     "attempts",
     "opened guidance",
     "lucky passes",
@@ -25,7 +25,9 @@ _COLUMNS = (
 def blocks(mechanism: Mechanism) -> list[Block]:
     rows = [_row(arm, counts) for arm, counts in mechanism.arms.items()]
     rows += [_row(f"{arm} (repairs)", counts) for arm, counts in mechanism.repairs.items()]
-    return [Heading("Mechanism: did the guidance reach the model?"), Table(_COLUMNS, rows), *_notes(mechanism)]
+    # The counts have long names, so with few arms they fit a terminal better down the side.
+    columns, *cells = zip(_COLUMNS, *rows, strict=True) if len(rows) < len(_COLUMNS) else (_COLUMNS, *rows)
+    return [Heading("Mechanism: did the guidance reach the model?"), Table(columns, cells), *_notes(mechanism)]
 
 
 def _row(label: str, counts: Counts) -> list[str]:
