@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from pydantic_ai import DeferredToolRequests
 from pydantic_ai.output import PendingModelResponse
 from pydantic_core import to_json
 
+from critlab import tracing
 from critlab.errors import InputError
 from critlab.judges.verdict import Judge, NaReason, Verdict
 
@@ -40,6 +42,14 @@ def ungradable(text: str, finish_reason: str | None) -> Verdict | None:
 
 def grade(judge: Judge, text: str, finish_reason: str | None) -> Verdict:
     """Every capability grades through here. A judge that crashes gives an n/a, and loses no draft."""
+    started, verdict = time.time_ns(), _verdict(judge, text, finish_reason)
+    if tracing.is_within_span():
+        # Whether this agent's spans may hold content is not known here; its round's span has the draft if so.
+        tracing.Grade(judge, verdict.to_dict(), content=False).record(started)
+    return verdict
+
+
+def _verdict(judge: Judge, text: str, finish_reason: str | None) -> Verdict:
     if (verdict := ungradable(text, finish_reason)) is not None:
         return verdict
     try:

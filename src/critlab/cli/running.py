@@ -7,7 +7,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Generator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from critlab.cli.output import print_json
+from critlab.cli.tracing import exporting
 from critlab.errors import StopRunError, StoreError
 
 if TYPE_CHECKING:
@@ -50,6 +51,8 @@ _SITTING_OPTIONS = (
         help="When an attempt becomes n/a.",
     ),
     click.option("--scheduler", metavar="ADDRESS", help="Make the attempts on a Dask cluster; `local` starts one."),
+    click.option("--trace", is_flag=True, help="Trace to Logfire or an OTLP endpoint if one is set, else the console."),
+    click.option("--trace-content/--no-trace-content", default=True, help="Whether a trace holds prompts and answers."),
 )
 
 
@@ -63,6 +66,8 @@ class Sitting:
     concurrency: int | None = None
     timeout: float = 600
     scheduler: str | None = None
+    trace: bool = False
+    trace_content: bool = True
 
     def run(
         self,
@@ -116,7 +121,8 @@ def sitting_options(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def with_sitting(**arguments: Any) -> None:
         sitting = Sitting(**{option.name: arguments.pop(option.name) for option in fields(Sitting)})
-        command(sitting=sitting, **arguments)
+        with exporting(content=sitting.trace_content) if sitting.trace and not sitting.dry_run else nullcontext():
+            command(sitting=sitting, **arguments)
 
     return functools.reduce(lambda wrapped, option: option(wrapped), reversed(_SITTING_OPTIONS), with_sitting)
 

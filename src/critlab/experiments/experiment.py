@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, nullcontext
 from dataclasses import KW_ONLY, dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -23,6 +23,7 @@ from critlab.experiments.records import About, Attempt, Cut
 from critlab.experiments.run import Run
 from critlab.experiments.runner import Progress, Runner
 from critlab.experiments.schedule import Job, Schedule
+from critlab.experiments.spans import Trace, traced
 from critlab.experiments.store import Store
 from critlab.subjects.protocol import Priced, Request
 
@@ -155,9 +156,10 @@ class Experiment:
         if max_cost is not None:
             self._require_prices()
         async with self._venue(scheduler, concurrency) as venue:
-            with Store.writing(Path(out)) as store:
+            with Store.writing(Path(out)) as store, self._traced(store) as trace:
                 about, cut = self._register(store)
-                runner = Runner(store, cut, Budget(max_cost, store.costs()), venue, timeout, stop_arm, on_progress)
+                budget = Budget(max_cost, store.costs())
+                runner = Runner(store, cut, budget, venue, trace, timeout, stop_arm, on_progress)
                 if stop_arm:
                     runner.stopped_arms.update(attempt.arm for attempt in store.attempts(cut) if stop_arm(attempt))
                 schedule = Schedule(self.tasks, self.arms, self.trials, store, cut, retry_na)
@@ -192,6 +194,9 @@ class Experiment:
         if scheduler is None:
             return nullcontext(Here(concurrency or default_concurrency(self.arms)))
         return cluster.connected(scheduler, self.arms, concurrency)
+
+    def _traced(self, store: Store) -> AbstractContextManager[Trace]:
+        return traced(self.name or store.folder.resolve().name, self.tasks, self.trials, store.redact)
 
     def _judge_specs(self) -> dict[str, dict[str, Any]]:
         return cuts.specs_of({task.id: task.judge for task in self.tasks})

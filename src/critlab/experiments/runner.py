@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 from critlab.errors import RateLimitError, StopRunError
 from critlab.experiments.asking import Venue
 from critlab.experiments.budget import Budget
-from critlab.experiments.cuts import grade
 from critlab.experiments.design import Arm
 from critlab.experiments.records import Attempt, now
 from critlab.experiments.schedule import Job
+from critlab.experiments.spans import Grader, Trace
 from critlab.experiments.store import Store
 from critlab.subjects.protocol import Answer
 
@@ -44,6 +44,7 @@ class Runner:
     cut: str
     budget: Budget
     venue: Venue
+    trace: Trace
     timeout: float | None
     stop_arm: Callable[[Attempt], bool] | None
     on_progress: Callable[[Progress], None] | None
@@ -92,14 +93,15 @@ class Runner:
         try:
             for job in queue:
                 if job.arm.name not in self.stopped_arms:
-                    await self._attempt(job)
+                    with self.trace(job) as grade:
+                        await self._attempt(job, grade)
                 if self._stopping:
                     return
         except Exception:
             self._stopping = True
             raise
 
-    async def _attempt(self, job: Job) -> None:
+    async def _attempt(self, job: Job, grade: Grader) -> None:
         arm = job.arm
         await self.budget.reserve(arm.name, job.estimate)
         try:
