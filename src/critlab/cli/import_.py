@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -10,20 +11,59 @@ from critlab.cli.output import json_option
 from critlab.cli.report import print_report
 
 
-@click.command()
-@click.argument("path", type=click.Path(exists=True, path_type=Path))
-@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The new run's folder.")
-@json_option
-def command(path: Path, out: Path, as_json: bool) -> None:
-    """Read PATH into a new run, and report it.
+def _columns(ctx: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    columns: dict[str, str] = {}
+    for pair in pairs:
+        role, _, name = (part.strip() for part in pair.partition("="))
+        if not name or role.lower() in columns:
+            raise click.BadParameter(f"give ROLE=NAME, such as answer=Reply, once for each role; got {pair!r}.")
+        columns[role.lower()] = name
+    return columns
 
-    PATH is a critlab export, a lore-plugin suite folder (or one results folder in it), or OmniGlyph's JSONL.
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The new run's folder.")
+@click.option("--arm", "arms", multiple=True, metavar="NAME", help="Name the arm of each PATH, in order.")
+@click.option("--baseline", metavar="ARM", help="The arm to compare with.  [default: the first]")
+@click.option("--rubric", metavar="RUBRIC", help="Also grade every answer with this rubric, a name or a file.")
+@click.option("--suite", type=click.Path(path_type=Path), help="Also grade with each task's rubric from this suite.")
+@click.option("--score", metavar="NAME", help="The assertion, score or column that holds the recorded grade.")
+@click.option("--pass-at", type=float, metavar="SCORE", help="The lowest recorded score that passes.")
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="ROLE=NAME",
+    callback=_columns,
+    help="Place a table's column: answer, task, prompt, arm, trial, verdict, error and more.",
+)
+@click.option("--pair-by", type=click.Choice(["id", "prompt"]), help="What makes two sources' tasks the same.")
+@json_option
+def command(paths: tuple[Path, ...], out: Path, suite: Path | None, as_json: bool, **options: Any) -> None:
+    """Read each PATH into a new run, and report it.
+
+    pydantic-evals reports (.json), Inspect logs (.eval, .json) and tables of answers (CSV, JSONL) become its arms,
+    paired by task. A crash, a timeout or a limit is n/a, never a wrong answer.
+
+    A critlab export, a lore-plugin suite folder (or one results folder in it) or OmniGlyph's JSONL is a whole run,
+    and is imported alone.
     """
     from critlab.errors import InputError
     from critlab.experiments import exchange
+    from critlab.experiments.suite import Suite
     from critlab.integrations import lore_plugin, omniglyph
+    from critlab.integrations.importing.pairing import import_run
 
-    source = next((source for source in (exchange, lore_plugin, omniglyph) if source.recognises(path)), None)
-    if source is None:
-        raise InputError(f"{path} is in no format that critlab imports; `critlab import --help` lists them.")
-    print_report([source.import_run(path, out)], as_json=as_json)
+    whole = [(path, kind) for path in paths for kind in (exchange, lore_plugin, omniglyph) if kind.recognises(path)]
+    if not whole:
+        run = import_run(paths, out, tasks=Suite.load(suite).tasks if suite else (), **options)
+    elif len(paths) == 1 and suite is None and all(value in (None, (), {}) for value in options.values()):
+        run = whole[0][1].import_run(paths[0], out)
+    else:
+        raise InputError(
+            f"{whole[0][0]} is a whole run, with its own arms and judges: import it alone, with only --out. "
+            "Then `critlab regrade` grades it again, and `critlab report` takes it together with others."
+        )
+    print_report([run], as_json=as_json)
+    click.echo(f"\nStored in {run.path}.", err=True)

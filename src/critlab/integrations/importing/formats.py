@@ -1,0 +1,61 @@
+"""Tells the formats apart by what they hold."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from os import PathLike
+from pathlib import Path
+from typing import Any, cast
+
+from critlab.errors import InputError
+from critlab.files.documents import Document
+from critlab.files.text import read_text
+from critlab.integrations.importing import evals_report, inspect_log, table
+from critlab.integrations.importing.source import Choices, Source
+
+# How a report and a log begin, which is all that there is to go by in one that was cut short.
+_OPENING = re.compile(r'\s*\{\s*(?:"name":\s*"[^"]*",\s*"cases":|"version":\s*\d+,\s*"status":)')
+
+
+def read_source(given: Any, choices: Choices) -> Source:
+    """Read a path, a pydantic-evals report or an Inspect log."""
+    if isinstance(given, str | PathLike):
+        return _read_file(Path(cast("PathLike[str]", given)), choices)
+    # Whoever holds such an object has imported its library.
+    if (module := sys.modules.get("pydantic_evals.reporting")) and isinstance(given, module.EvaluationReport):
+        return evals_report.read_report_object(given, choices)
+    if (module := sys.modules.get("inspect_ai.log")) and isinstance(given, module.EvalLog):
+        return inspect_log.read_log_object(given, choices)
+    raise InputError(f"A source is a path, an EvaluationReport or an EvalLog, not {type(given).__name__}.")
+
+
+def _read_file(path: Path, choices: Choices) -> Source:
+    if path.is_dir():
+        raise InputError(
+            f"{path} is neither a critlab export nor a lore-plugin suite. Name the reports, logs or tables in it."
+        )
+    if path.suffix.lower() == ".eval":
+        return inspect_log.read_archive(path, choices)
+    match data := _whole_json(path):
+        case {"cases": list(), "name": _}:
+            return evals_report.read_report(Document(path, data), choices)
+        case {"eval": {"task": _}}:
+            return inspect_log.read_log(Document(path, data), choices)
+        case _:
+            return table.read_answers(path, choices)
+
+
+def _whole_json(path: Path) -> Any:
+    """The file's data, if it is one JSON object. Any other file, or fault in it, is for the table reader."""
+    try:
+        text = read_text(path)
+    except InputError:
+        return None
+    try:
+        return json.loads(text) if re.match(r"\s*\{", text) else None
+    except (ValueError, RecursionError) as error:
+        if not _OPENING.match(text):
+            return None
+        raise InputError(f"{path} is not one whole JSON report or log ({error}). Save it again.") from None

@@ -1,0 +1,75 @@
+"""What a reader makes of one file, and how another tool's grade becomes a pass or a fail."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from critlab.errors import InputError
+from critlab.experiments.records import Attempt
+
+_PASSES = frozenset("pass passed true yes y c correct ok success ✓ ✔ ✅ verdadero verdadeiro wahr vrai sí sim".split())  # noqa: SIM905
+_FAILS = frozenset("fail failed false no n i incorrect wrong ✗ ✘ ❌ falso falsch faux não".split())  # noqa: SIM905
+_BLANKS = frozenset(("", "n/a", "#n/a", "na", "nan", "none", "null", "-", "–", "—", "skipped", "unscored"))
+
+
+@dataclass
+class Source:
+    """One report, log or table."""
+
+    label: str
+    """What messages call it."""
+    tool: str
+    """Who graded it."""
+    names: tuple[str, ...]
+    """What its arm could be called, best first."""
+    prompts: dict[str, str] = field(default_factory=dict[str, str])
+    """By task id; empty where the source doesn't hold one."""
+    attempts: list[Attempt] = field(default_factory=list[Attempt])
+    """Their `arm` is empty, unless the source names its own arms."""
+    facets: dict[str, Any] = field(default_factory=dict[str, Any])
+    title: str | None = None
+    """The name of its dataset or task."""
+    notes: list[str] = field(default_factory=list[str])
+    """How it was read."""
+    warnings: list[str] = field(default_factory=list[str])
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user has said about how to read the sources."""
+
+    score: str | None = None
+    pass_at: float | None = None
+    columns: Mapping[str, str] = field(default_factory=dict[str, str])
+
+    def passes(self, grade: object) -> bool | None:
+        """Whether a recorded grade is a pass; None where there is none. A partial score is never rounded by guess."""
+        word = "" if grade is None else str(grade).strip().casefold()
+        if is_blank(word):
+            return None
+        if word in _PASSES or word in _FAILS:
+            return word in _PASSES
+        try:
+            value = 0.5 if word == "p" else to_number(word)
+        except ValueError:
+            raise InputError(f"the grade {grade!r:.60} is not pass, fail, n/a, true, false or a number.") from None
+        if self.pass_at is not None:
+            return value >= self.pass_at
+        if value not in (0, 1):
+            raise InputError(f"the grade {grade!r} is neither 0 nor 1. Give the lowest that passes, with --pass-at.")
+        return value == 1
+
+
+def is_blank(value: object) -> bool:
+    return value is None or str(value).strip().casefold() in _BLANKS
+
+
+def to_number(text: str) -> float:
+    """A finite number, with a decimal point or comma. Raises ValueError."""
+    value = float(text.replace(",", "."))
+    if not math.isfinite(value):
+        raise ValueError(text)
+    return value
