@@ -100,7 +100,7 @@ def build_experiment(
         shown = replace(loop, on_round=partial(on_round, rubric, name))
         arms.append(critlab.Arm(name, Agent(model, model_settings=writing, capabilities=[shown])))
     task = critlab.Task(TASK, script["prompt"].format(dossier=script["dossier"]), rubric)
-    notes = {"kind": "reflection", "lang": lang}
+    notes = {"kind": "reflection", "lang": lang, "arms": script["arms"]}
     return critlab.Experiment(
         [task], arms, trials, name="reflection", baseline="D", limits=script["limits"], notes=notes
     )

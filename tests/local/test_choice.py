@@ -63,3 +63,8 @@ def test_the_number_of_threads_can_be_set(monkeypatch):
     monkeypatch.setenv("CRITLAB_LOCAL_THREADS", "0")
     with pytest.raises(InputError, match="CRITLAB_LOCAL_THREADS"):
         local_model()
+
+
+@pytest.mark.parametrize("name", ["local", "local:small", "local:tiny"])
+def test_a_models_id_names_the_same_model(name):
+    assert choose_model(local_model(name).model_id).weights == local_model(name).weights

@@ -155,8 +155,9 @@ _ON_THE_HUB = {
 
 def find_weights(name: str) -> Weights:
     """The weights that a model name such as `local:tiny` or `local:PATH` stands for. Nothing is downloaded yet."""
-    if name in _ON_THE_HUB:
-        return _ON_THE_HUB[name]
+    for short, weights in _ON_THE_HUB.items():
+        if name in (short, f"local:{weights.name}"):  # The second is the model's id, as a saved spec holds it.
+            return weights
     prefix, _, path = name.partition(":")
     try:
         if prefix == "local" and (file := Path(path).expanduser()).is_file():
