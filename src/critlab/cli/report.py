@@ -34,6 +34,12 @@ def _rate(ctx: click.Context, option: click.Parameter, text: str | None) -> floa
 @json_option
 @click.option("--markdown", is_flag=True, help="Print the report as Markdown.")
 @click.option(
+    "--html",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Also write the report, with every answer, as one page that opens offline.",
+)
+@click.option(
     "--fail-under",
     metavar="RATE",
     callback=_rate,
@@ -45,6 +51,7 @@ def command(
     baseline: str | None,
     as_json: bool,
     markdown: bool,
+    html: Path | None,
     fail_under: float | None,
 ) -> None:
     """Report each RUN, a run's folder or an export of one. Several are reported together."""
@@ -55,6 +62,8 @@ def command(
     with ExitStack() as stack:
         runs = [stack.enter_context(opened(path)) for path in paths]
         print_report(runs, cut, baseline, as_json=as_json, markdown=markdown)
+        if html:
+            _write_page(html, runs, cut, baseline)
         if fail_under is not None:
             _gate(runs, cut, baseline, fail_under)
 
@@ -77,6 +86,15 @@ def print_report(
         click.echo(to_markdown(run.blocks(runs, cut, baseline)), nl=False)
     else:
         show(run.blocks(runs, cut, baseline))
+
+
+def _write_page(path: Path, runs: Sequence[Run], cut: str | None, baseline: str | None) -> None:
+    from critlab.reports.document import Paragraph
+    from critlab.reports.html.page import write_html
+    from critlab.reports.terminal import show
+
+    write_html(path, runs, cut, baseline)
+    show([Paragraph(f"Wrote {path}.", "quiet")], stderr=True)
 
 
 def _gate(runs: Sequence[Run], cut: str | None, baseline: str | None, floor: float) -> None:
