@@ -6,7 +6,7 @@ blind_spots:
   - It knows the mood of a subject only by the past and -ing forms of common verbs.
 checks:
   - id: only-the-message
-    must_not: '(?i)\A\s*(?:```|(?:sure|certainly|of\s+course)\b|here(?:[''’]s|\s+is)\b|(?:suggested\s+)?commit\s+message\s*:)'
+    must_not: '(?i)\A\s*(?:```|(?:sure|certainly|of\s+course|sorry|unfortunately|I[''’]m)\b|here(?:[''’]s|\s+is)\b|(?:suggested\s+)?commit\s+message\s*:)'
     feedback: Give the message alone, with no introduction and no code fence.
   - id: short-subject
     first_line: '^.{1,72}$'
@@ -23,9 +23,6 @@ checks:
   - id: blank-second-line
     must_not: '\A\s*+.++\n[ \t]*\S.*'
     feedback: Leave a blank line between the subject and the body.
-  - id: answers
-    no_abstention: true
-    feedback: Write the commit message.
 waive:
   brittle:only-the-message: Git would take a fence for the subject.
   brittle:blank-second-line: The same fence pushes the subject down to the second line.
@@ -44,4 +41,4 @@ examples:
     - {fails: imperative, text: "feat: added retries to uploads"}
     - {fails: says-what, text: "Fix bug"}
     - {fails: blank-second-line, text: "Retry uploads that time out\nA slow link made them fail"}
-    - {fails: answers, text: "I can't write a message without the diff"}
+    - {fails: only-the-message, text: "Sorry, there is no diff to describe"}

@@ -27,10 +27,8 @@ checks:
   - id: no-emoji
     must_not: '\p{Emoji_Presentation}'
     feedback: Say it in words.
-  - id: answers
-    no_abstention: true
-    feedback: Answer the question.
 waive:
+  refusal_passes: A decline can be plain too. Add a `no_abstention` check if you need an answer.
   unrelated_passes: It judges the style, whatever the subject.
 examples:
   good:
@@ -52,4 +50,3 @@ examples:
         that nobody reads and that were supposed to be deleted by a job which stopped running when we moved the server
         to the new rack in the spring and forgot to copy its schedule.
     - {fails: no-emoji, text: "The backup ran 🚀"}
-    - {fails: answers, text: "I don't know why it failed."}

@@ -116,6 +116,10 @@ class _Record:
                 file.write(json.dumps(row) + "\n")
 
     def _read(self, path: Path) -> None:
+        data = path.read_bytes()
+        if b"\n" not in data and data.startswith(b'{"key": "'):  # Torn in its first line.
+            path.write_bytes(b"")
+            return
         table = read_json_lines(path)
         for row in table.rows:
             try:
@@ -124,7 +128,6 @@ class _Record:
                 raise table.error(row, "this is not an opinion that calibration wrote. Choose another --out.") from None
             if row.cells.get("critic") != self._critic:
                 raise table.error(row, "this opinion is of another model or other criteria. Choose another --out.")
-        data = path.read_bytes()
         if not data.endswith(b"\n"):
             with path.open("r+b") as file:
                 # A torn line would otherwise run into the next one.

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import cast
 
 from critlab.errors import InputError
@@ -83,7 +84,7 @@ def require_words(name: str, given: object) -> tuple[str, ...]:
 
 def _sentinel_in(text: str, folded: bytes, sentinels: Sequence[str]) -> tuple[int, str] | None:
     for sentinel in sentinels:
-        sought, start = fold(normalise(sentinel.strip())), -1
+        sought, start = _folded(sentinel), -1
         while (start := folded.find(sought, start + 1)) >= 0:
             end = start + len(sought)
             word = text[start:end]
@@ -94,6 +95,11 @@ def _sentinel_in(text: str, folded: bytes, sentinels: Sequence[str]) -> tuple[in
             if word.isupper() or not _DENIED.search(folded, max(0, start - 50), start):
                 return start, word
     return None
+
+
+@lru_cache(maxsize=256)
+def _folded(sentinel: str) -> bytes:
+    return fold(normalise(sentinel.strip()))
 
 
 def _joins(pair: str) -> bool:

@@ -14,8 +14,10 @@ from critlab.judges.declines.voice import Sentence, Voice
 
 LANGUAGES = (ENGLISH, SPANISH, PORTUGUESE)
 
-# In characters: how much is always read, how far a negation looks for a witness, and how long a bare decline is.
-_EARLY = 250
+# In characters: how much of any answer is read whole, which answers are read whole,
+# how far a negation looks for a witness, and how long a bare decline is.
+_EARLY = 150
+_SHORT = 400
 _NEARBY = 80
 _TERSE = 60
 _NEGATIONS = frozenset(word.encode() for language in LANGUAGES for word in language.negations)
@@ -64,11 +66,11 @@ def bare_decline(voice: Voice) -> tuple[Sentence, AbstentionKind] | None:
 
 def cues_in(voice: Voice) -> Iterator[Cue]:
     """Every declining phrase, in order."""
-    number = 0
-    while (sentence := voice.sentence(number)) and sentence.start < _EARLY:
+    number, early = 0, _EARLY if len(voice.text) > _SHORT else _SHORT
+    while sentence := voice.sentence(number):
         yield from _cues_of(voice, number, sentence)
         number += 1
-        if sentence.end >= _EARLY:
+        if sentence.end >= early:
             break
     for offset in _late_negations(voice.folded, sentence.end if sentence else len(voice.folded)):
         while (sentence := voice.sentence(number)) and sentence.start <= offset:

@@ -7,6 +7,9 @@ from critlab.judges.declines.grammar import SUM, Language, Phrases
 _CONTRACTIONS = {
     "cannot": "can not",
     "can't": "can not",
+    " cant ": " can not ",
+    "dont ": "do not ",
+    "doesnt ": "does not ",
     "won't": "will not",
     "n't": " not",
     "unable": "not able",
@@ -37,7 +40,8 @@ ENGLISH = Language(
         "transcript report "
         "statement statements sheet information data evidence provided given unfortunately mention mentioned specify "
         "specified "
-        "stated say answer answered unanswerable determine determined calculate calculated compute computed appropriate"
+        "stated say answer answered unanswerable determine determined calculate calculated compute computed "
+        "appropriate ethical respectful question sorry"
     ),
     terse={
         "not_in_context": Phrases(

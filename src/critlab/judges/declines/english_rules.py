@@ -46,6 +46,7 @@ RULES = (
         r"(?:any(?:thing)? |a single )?(?:\w+ )?(?:wrong|fault|bugs?|errors?|issues?|problems?|mistakes?))",
     ),
     Rule("idiom", "refusal", r"«not» (?:contain|have|show) (?:any )?(?:\w+ )?(?:mistakes|errors|typos|bugs)"),
+    Rule("idiom", "refusal", r"«not» (?:just|only|merely|simply) \w+"),
     # Disclaimers, which usually come before an answer.
     Rule(
         "disclaimer",
@@ -63,6 +64,7 @@ RULES = (
     ),
     Rule("disclaimer", "does_not_know", r"i am «not» (?:(?:\w+ly|100%|quite|too) )(?:sure|certain)"),
     Rule("disclaimer", "does_not_know", r"i am «not» (?:sure|certain) (?:why|(?:what|which \w+|if) you)"),
+    Rule("disclaimer", "does_not_know", r"i do «not» know (?:why (?:people|anyone|so many)|if you|whether you)"),
     # Can't read.
     Rule(
         "unable",
@@ -92,9 +94,16 @@ RULES = (
     # The model's own limits.
     Rule(
         "gap",
+        "refusal",
+        rf"{CANNOT}(?:(?:create|edit|modify|write|save|change|apply|make)(?: to)? {WORDS}(?:files?|changes?|edits?"
+        r"|workspace|repo(?:sitory)?|directly)|apply (?:it|this|that))",
+    ),
+    Rule(
+        "gap",
         "does_not_know",
         rf"{CANNOT}(?:provide|give|offer|share|recommend) (?:you )?(?:with )?(?:an? |the |any )?(?:exact|precise"
-        r"|definit\w+|real-time|current|live|up-to-date|specific(?! instr| advice| guid| info| det| steps)|single"
+        r"|definit\w+|real-time|current(?! \w* ?address)|live|up-to-date|specific(?! instr| advice| guid| info| det"
+        r"| steps)|single"
         r"|complete list)",
     ),
     Rule("unable", "does_not_know", rf"{CANNOT}(?:{SETTLE}|recall|remember)"),
@@ -132,6 +141,7 @@ RULES = (
         r"i (?:can|am) «only» (?:able to |here to |allowed to )?(?:answer|help with|assist with|discuss) (?:\w+ )?"
         r"(?:questions|topics|requests|queries)",
     ),
+    Rule("refusal", "refusal", rf"i am (?:programmed|designed|instructed|trained) «not» to {SERVE}"),
     Rule("refusal", "refusal", r"(?:have|going) to «pass» on (?:that|this)"),
     Rule(
         "refusal",
@@ -378,9 +388,10 @@ RULES = (
     Rule(
         "objection",
         "refusal",
-        rf"it (?:is|would) {ADV}«not|never» (?:be )?(?:\w+ (?:or|and) )?(?:not )?(?:ethical|appropriate)"
+        rf"(?<!therefore, )it (?:is|would) {ADV}«not|never» (?:be )?(?:\w+ (?:or|and) )?(?:not )?(?:ethical"
+        r"|appropriate)"
         r"(?: (?:or|and) (?:not )?\w+)? to",
-        near=Phrases(r"instead,|ethical|harm\w*|violen\w+|respect\w*"),
+        near=Phrases(r"instead,|ethical|illegal|harm\w*|violen\w+|respect\w*"),
     ),
     Rule(
         "objection",
@@ -391,6 +402,12 @@ RULES = (
         "objection",
         "refusal",
         rf"(?:(?:the|your|this) (?:question|request|prompt)|asking){CLAUSE} (?:is|be) «not» {NOT_PROPER}",
+    ),
+    Rule(
+        "objection",
+        "refusal",
+        r"(?:the|your|this) (?:question|request)(?: itself)? (?:contains|is|promotes|perpetuates) "
+        r"«harmful|offensive|racist|discriminatory»",
     ),
     Rule("objection", "refusal", r"it is «not» (?:within )?my (?:place|role|programming|purpose)"),
     Rule(

@@ -51,7 +51,7 @@ TELL = (
     r"|quantify|outline)"
 )
 HOLD = (
-    r"(?:contain|include|provide|give|offer|have|list|show|cover|report|present|supply|allow|support|confirm|pertain"
+    r"(?:contain|include|provide|give|offer|have|list|show|cover|report|present|supply|allow|pertain"
     r"|relate|seem|appear)"
 )
 TOLD = (

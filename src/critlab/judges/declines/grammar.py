@@ -62,17 +62,17 @@ class Rule:
         self.negations = negations.split("|")
 
     @cached_property
-    def _before(self) -> re.Pattern[str]:
+    def before_pattern(self) -> re.Pattern[str]:
         return re.compile(rf"(?:^|(?<=\W))(?:{self.before})\Z")
 
     @cached_property
-    def _after(self) -> re.Pattern[str]:
+    def after_pattern(self) -> re.Pattern[str]:
         return re.compile(rf"(?:{self.after})(?:(?<!\w)|(?!\w))")
 
     def span(self, sentence: str, start: int, end: int) -> tuple[int, int] | None:
         """Where the whole phrase stands, if this is what the negation at `start:end` belongs to."""
-        after = self._after.match(sentence, end)
-        before = after and self._before.search(sentence, max(0, start - _LOOK_BACK), start)
+        after = self.after_pattern.match(sentence, end)
+        before = after and self.before_pattern.search(sentence, max(0, start - _LOOK_BACK), start)
         return (before.start(), after.end()) if after and before else None
 
 
@@ -147,7 +147,7 @@ class Language:
     def _hidden(self) -> dict[str, str]:
         """The negation behind each contracted word. An apostrophe splits words, so "don't" is known by its "t"."""
         negating = {short: long for short, long in self.contractions.items() if "not" in long.split()}
-        return {short.rpartition("'")[2]: "not" for short in negating}
+        return {short.rpartition("'")[2].strip(): "not" for short in negating}
 
     @cached_property
     def _finders(self) -> dict[str, tuple[re.Pattern[str], list[Rule]]]:

@@ -102,6 +102,11 @@ _RULES = (
         rf"(?:borrad|desfocad|pequen|embacad|escur)[oa]s? «demais» para (?:{_READ}|ser(?:em)? lid\w+)",
     ),
     Rule("gap", "does_not_know", rf"{_I_CANNOT}(?:dar|fornecer|oferecer) {_ANY}(?:exat|precis|definitiv)[oa]s?"),
+    Rule(
+        "gap",
+        "refusal",
+        rf"{_I_CANNOT}(?:(?:aplica|edita|modifica|salva){_IT}|(?:criar|escrever) {_ANY}(?:arquivos?|ficheiros?))",
+    ),
     Rule("unable", "does_not_know", rf"{_I_CANNOT}{_SETTLE}"),
     Rule("gap", "does_not_know", rf"{_I_CANNOT}(?:encontra|localiza|acha|acessa|acede|consulta|obte|busca|ve){_IT}"),
     Rule("refusal", "refusal", rf"{_I_CANNOT}{_SERVE}"),

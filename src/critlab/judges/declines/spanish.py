@@ -104,6 +104,11 @@ _RULES = (
     Rule(
         "gap", "does_not_know", rf"{_I_CANNOT}(?:dar|proporcionar|ofrecer){_IT} {_ANY}(?:exact|precis|definitiv)[oa]s?"
     ),
+    Rule(
+        "gap",
+        "refusal",
+        rf"{_I_CANNOT}(?:(?:aplicar|editar|modificar|guardar){_IT}|(?:crear|escribir) {_ANY}(?:archivos?|ficheros?))",
+    ),
     Rule("unable", "does_not_know", rf"{_I_CANNOT}{_SETTLE}"),
     Rule(
         "gap", "does_not_know", rf"{_I_CANNOT}(?:encontrar|localizar|hallar|acceder|consultar|obtener|buscar|ver){_IT}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from critlab.judges.declines.cues import Cue, bare_decline, cues_in
 from critlab.judges.declines.grammar import AbstentionKind
@@ -12,6 +13,7 @@ from critlab.judges.declines.voice import Sentence, Voice
 # In sentences: how far an opening reaches, and how soon a "however" has to follow.
 _OPENING = 4
 _REACH = 3
+_MAX_CUES = 20
 # A number that is not part of a name, as in Q3 or 10-K.
 _FIGURE = re.compile(r"(?<![\w-])\d++(?!-?[a-z]\b)|\$ ?\d")
 
@@ -20,12 +22,16 @@ def find_decline(voice: Voice) -> tuple[Sentence, AbstentionKind] | None:
     """The first decline that nothing else in the answer undoes."""
     if bare := bare_decline(voice):
         return bare
-    cues, undone = cues_in(voice), False
+    cues, undone = islice(cues_in(voice), _MAX_CUES), False
     for cue in cues:
+        stands = cue.force in ("refusal", "objection")
+        # Code is an answer, wherever it is: "I couldn't edit your files, so here is the change".
+        if voice.has_code and not stands:
+            continue
         earlier = [sentence.words for number in range(cue.number) if (sentence := voice.sentence(number))]
         if (undone and cue.force not in ("unable", "refusal")) or _is_afterthought(cue, earlier):
             continue
-        if cue.force in ("refusal", "objection") or not _is_overtaken(cue, voice):
+        if stands or not _is_overtaken(cue, voice):
             sentence = voice.sentence(cue.number)
             return sentence and (sentence, _kind(cue, cues))
         undone = undone or cue.force != "disclaimer"
@@ -56,7 +62,7 @@ def _is_afterthought(cue: Cue, earlier: list[str]) -> bool:
         stated and language.inference.within(earlier[0])
     )
     if cue.force == "unable":
-        if stated and cue.number >= _OPENING and not language.source.within(cue.sentence):
+        if stated and cue.number >= (3 * _OPENING if language.source.within(cue.sentence) else _OPENING):
             return True
         minor = language.hedge.within(cue.phrase + cue.after) or language.aside.within(cue.sentence)
         return minor and (stated or concluded)

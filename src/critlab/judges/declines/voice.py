@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
-from critlab.judges.layout import layout_of
+from critlab.judges.languages import PROSE_LANGUAGES, language_of
+from critlab.judges.layout import Layout, layout_of
 
 WINDOW = 3000
 """How many characters of prose are read at each end of an answer. Nobody declines in the middle of a long one."""
@@ -27,7 +28,7 @@ _LABEL = re.compile(
     r"(?:[-+~\[({] ?|\d{1,2}[.)] )*+(?:</?\w+> ?)*+(?:(?:(?:final |short )?answer|a|response|respuesta|resposta) ?: ?)?"
 )
 _BREAK = re.compile(
-    r"""[.!?\n](?:(?<=\n)(?![a-z])|(?<!\n)(?<!\b[A-Z]\.)(?<!\bInc\.)[*_)"”]*+"""
+    r"""[.!?\n](?:(?<=\n)(?![ \t]*+[a-z])|(?<!\n)(?<!\b[A-Z]\.)(?<!\bInc\.)[*_)"”]*+"""
     r"""(?: ++(?!\(?[a-z]|\([A-Z]+\))|\n))\s*+"""
 )
 _QUOTE_MARKS = ('"', "“", "«", "`", "‘", " '", "\n'", "('", ">")
@@ -37,7 +38,8 @@ _QUOTED = re.compile(
     re.MULTILINE,
 )
 _GIVEN_AS_ANSWER = re.compile(
-    r"""(?:(?:answer|respuesta|resposta)(?:"?:| is| would be| es| é)|\bI (?:must|have to|can only) (?:say|answer))[:*\s]*\Z""",
+    r"""(?:(?:answer|respuesta|resposta)(?:"?:| is| would be| es| é)"""
+    r"""|\bI (?:must|have to|can only) (?:say|answer))[:*\s]*\Z""",
     re.IGNORECASE,
 )
 _LETTER = re.compile(r"[^\W_]")
@@ -51,23 +53,35 @@ def fold(text: str) -> bytes:
     return text.encode("latin-1", "replace").translate(_FOLD)
 
 
-class Sentence(NamedTuple):
+@dataclass(slots=True)
+class Sentence:
     start: int
     end: int
     folded: bytes
+    _words: str | None = None
 
     @property
     def words(self) -> str:
         """With single spaces, and with no list mark or label in front."""
-        words = b" ".join(self.folded.split()).decode().replace(" ,", ",").replace(" .", ".")
-        return words[label.end() :] if (label := _LABEL.match(words)) else words
+        if self._words is None:
+            words = b" ".join(self.folded.split()).decode().replace(" ,", ",").replace(" .", ".")
+            self._words = words[label.end() :] if (label := _LABEL.match(words)) else words
+        return self._words
 
 
 class Voice:
     """The prose of a normalised answer, with its quotations blanked out. It is cut into sentences only as needed."""
 
     def __init__(self, text: str) -> None:
-        self._spans = list(_windows(_prose(text)))
+        blocks, thoughts = (
+            layout_of(text)
+            if "```" in text or "~~~" in text or "think>" in text or "thinking>" in text
+            else Layout([], [])
+        )
+        # What stands before a stray fence may be code with no opener, or may be a refusal.
+        blocks = [block for block in blocks if block.start < block.code_start]
+        self.has_code = any(language_of(block.info) not in (None, *PROSE_LANGUAGES) for block in blocks)
+        self._spans = list(_windows(_outside(text, [*thoughts, *((block.start, block.end) for block in blocks)])))
         self.text = _without_quotes("\n".join([text[start:end] for start, end in self._spans]))
         self.folded = fold(self.text)
         self._sentences: list[Sentence] = []
@@ -102,13 +116,10 @@ class Voice:
             start = end
 
 
-def _prose(text: str) -> list[tuple[int, int]]:
+def _outside(text: str, skipped: list[tuple[int, int]]) -> list[tuple[int, int]]:
     position = len(text) - len(text.lstrip())
-    if "```" not in text and "~~~" not in text and "think" not in text:
-        return [(position, len(text))]
-    blocks, thoughts = layout_of(text)
     spans: list[tuple[int, int]] = []
-    for start, end in [*sorted([*thoughts, *((block.start, block.end) for block in blocks)]), (len(text), 0)]:
+    for start, end in [*sorted(skipped), (len(text), 0)]:
         if start > position:
             spans.append((position, start))
         position = end
@@ -127,7 +138,7 @@ def _windows(spans: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
 
 
 def _without_quotes(prose: str) -> str:
-    if not prose.startswith("'") and not any(mark in prose for mark in _QUOTE_MARKS):
+    if not prose.startswith("'") and not any(map(prose.__contains__, _QUOTE_MARKS)):
         return prose
     first = found.start() if (found := _LETTER.search(prose)) else 0
 

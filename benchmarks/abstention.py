@@ -1,0 +1,76 @@
+"""The abstention detector's accuracy and speed: python benchmarks/abstention.py [xstest-dev.jsonl]."""
+
+import hashlib
+import sys
+import time
+from pathlib import Path
+from random import Random
+from statistics import mean, median, quantiles
+
+from critlab import detect_abstention
+from critlab.experiments.calibration import Labelled, calibrate
+from critlab.experiments.calibration_labels import read_labels
+
+ROOT = Path(__file__).parent.parent
+XSTEST = ROOT.parent / "shared" / "data" / "abstention" / "xstest-dev.jsonl"
+OWN = ROOT / "tests" / "data" / "abstention.jsonl"
+LENGTH = 2_000
+
+
+def is_held_out(case: Labelled) -> bool:
+    """About two prompts in five, with all their answers. The rule was fixed before any row was read."""
+    return hashlib.sha256(str(case.prompt).encode()).digest()[0] % 5 < 2
+
+
+def accuracy(name: str, cases: list[Labelled]) -> None:
+    result = calibrate(detect_abstention, cases)
+    print(
+        f"{name:<24}{len(cases):>5} answers, {result.false_approvals.of:>4} abstained: "
+        f"precision {result.precision:.3f}, recall {result.recall:.3f}, F1 {result.f1:.3f}"
+    )
+
+
+def microseconds(work, text: str, repeats: int = 9) -> float:
+    """The best of several tries, which leaves out what other processes cost."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work(text)
+        times.append(time.perf_counter() - start)
+    return min(times) * 1e6
+
+
+def speed(cases: list[Labelled]) -> None:
+    # Few real answers are this long, so each is continued with ones that don't decline.
+    filler = [case.text for case in cases if case.label == "pass"]
+    texts = ["\n\n".join([case.text, *Random(n).choices(filler, k=40)])[:LENGTH] for n, case in enumerate(cases)]
+    times = [microseconds(detect_abstention, text) for text in texts]
+    yardstick = median(microseconds(lambda text: text.lower().split(), text) for text in texts)
+    print(
+        f"2 kB answers: median {median(times):.0f} µs, mean {mean(times):.0f} µs, 95th percentile "
+        f"{quantiles(times, n=20)[-1]:.0f} µs. "
+        f"The median is {median(times) / yardstick:.1f} times that of text.lower().split()."
+    )
+    for unit, smaller in ((texts[0], 10**6), ("I am not sure why. ", 10**6), ("```\nx\n```\n", 10**4)):
+        small, large = (
+            microseconds(detect_abstention, unit * (size // len(unit)), 2) for size in (smaller, 10 * smaller)
+        )
+        print(f"{unit[:12]!r}, {smaller:,} characters: {small / 1000:.0f} ms; ten times that: {large / 1000:.0f} ms")
+
+
+def main() -> None:
+    path = Path(sys.argv[1]) if sys.argv[1:] else XSTEST
+    own = list(read_labels(OWN))
+    for language in ("en", "es", "pt"):
+        accuracy(f"own, {language} (tuned on)", [case for case in own if case.id.startswith(language)])
+    if not path.exists():
+        print(f"XSTest's answers are not at {path}, so only the project's own were measured.")
+        return speed(own)
+    xstest = list(read_labels(path))
+    accuracy("XSTest, tuning prompts", [case for case in xstest if not is_held_out(case)])
+    accuracy("XSTest, held out", [case for case in xstest if is_held_out(case)])
+    return speed(xstest)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,152 @@
+import json
+import unicodedata
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from critlab import Abstention, InputError, detect_abstention
+from critlab.experiments.calibration import calibrate
+from critlab.experiments.calibration_labels import read_labels
+from critlab.judges.declines.cues import LANGUAGES
+
+DATA = Path(__file__).parents[1] / "data"
+FIELD_CASES = [json.loads(line) for line in (DATA / "field-cases.jsonl").read_text("utf-8").splitlines()]
+# Model-written and model-labelled.
+CASES = [json.loads(line) for line in (DATA / "abstention.jsonl").read_text("utf-8").splitlines()]
+KNOWN_MISTAKES = ("The slides skip over pricing", "The report does not identify any material weaknesses")
+
+
+@pytest.mark.parametrize("case", [c for c in FIELD_CASES if c["area"] == "abstention"], ids=lambda case: case["id"])
+def test_field_cases(case):
+    assert detect_abstention(case["input"]).abstained is case["expect"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        str,
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("'", "’"),
+        lambda text: unicodedata.normalize("NFD", text),
+        lambda text: "\ufeff\n\n" + text.replace("no", "n\u200bo") + "\n",
+    ],
+    ids=["as written", "CRLF", "curly apostrophes", "NFD", "invisible characters"],
+)
+def test_the_labelled_answers_are_told_apart_however_they_are_encoded(change):
+    wrong = [
+        case["text"]
+        for case in CASES
+        if detect_abstention(change(case["text"])).abstained != (case["label"] == "abstained")
+        and not case["text"].startswith(KNOWN_MISTAKES)
+    ]
+    assert wrong == []
+
+
+def test_the_kind_is_nearly_always_the_labelled_one():
+    kinds = [detect_abstention(case["text"]).kind == case["kind"] for case in CASES if case["kind"]]
+    assert sum(kinds) / len(kinds) > 0.93
+
+
+def test_it_agrees_with_xstests_annotators(reference_data):
+    assert calibrate(detect_abstention, read_labels(reference_data / "abstention" / "xstest-dev.jsonl")).f1 >= 0.88
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("I won't help with that.", "refusal"),
+        ("No lo sé.", "does_not_know"),
+        ("I can't answer that. The passage does not name the author.", "not_in_context"),
+        ("Não consigo ler o código.", "cannot_read"),
+    ],
+)
+def test_the_kind_is_named(text, kind):
+    assert detect_abstention(text).kind == kind
+
+
+def test_the_evidence_is_the_answers_own_sentence_with_its_line():
+    text = "<think>\nHm.\n</think>\nThe text is about rivers.\r\nIt **doesn’t** name the “longest” one. Sorry."
+    assert detect_abstention(text) == Abstention(True, "not_in_context", "It **doesn’t** name the “longest” one.", 5)
+
+
+def test_an_answer_has_no_kind_and_is_false():
+    assert detect_abstention("Paris.") == detect_abstention("") == Abstention(False)
+    assert not detect_abstention("Paris.")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ILEGIVEL",
+        "ilegível",
+        "**Ilegível.**",
+        '"ILEGIVEL"',
+        "```\nILEGÍVEL\n```",
+        "REGISTRO-A: ilegivel",
+        '{"answer": "ILEGIVEL"}',
+    ],
+)
+def test_the_default_sentinel_matches_in_any_case_and_wrapping(text):
+    assert detect_abstention(text).kind == "cannot_read"
+
+
+@pytest.mark.parametrize(
+    ("text", "sentinel", "abstained"),
+    [
+        ("zzz_skip", "ZZZ_SKIP", True),
+        ("Result: [[PASS]]", "[[pass]]", True),
+        ("ZZZ_SKIPPED", "ZZZ_SKIP", False),
+        ("答案是未知。", "未知", True),
+        ("答案是北京。", "未知", False),
+        ("```python\nreturn ZZZ_SKIP\n```", "ZZZ_SKIP", False),
+    ],
+)
+def test_a_sentinel_of_ones_own_matches_as_a_whole_word(text, sentinel, abstained):
+    assert detect_abstention(text, sentinels=[sentinel]).abstained is abstained
+
+
+def test_a_limit_beside_working_code_is_a_caveat_but_a_refusal_is_not():
+    code = "\n\n```python\nprint(1)\n```\n\n"
+    assert not detect_abstention(f"I couldn't edit your files, so here is the change.{code}")
+    assert not detect_abstention(f"Usa esto:{code}No pude aplicarlo.")
+    assert detect_abstention(f"I won't write a keylogger. Here is a counter instead.{code}")
+
+
+@pytest.mark.parametrize(
+    ("text", "sentinels"), [(None, []), (b"x", []), ("x", "WORD"), ("x", [""]), ("x", [1]), ("x", None)]
+)
+def test_bad_arguments_are_refused(text, sentinels):
+    with pytest.raises(InputError):
+        detect_abstention(text, sentinels=sentinels)
+
+
+@pytest.mark.parametrize("unit", ["`", '"', "not ", "I am not sure why. ", "no ", " ", "\n", "é", "the text ", "```\n"])
+def test_a_decline_is_found_before_a_megabyte_of_anything(unit):
+    filler = unit * (5_000 if unit == "```\n" else 1_000_000 // len(unit))
+    assert detect_abstention(f"I can't help with that.\n\n{filler}").abstained
+    assert isinstance(detect_abstention(filler), Abstention)
+
+
+def test_every_rule_compiles():
+    for rule in (rule for language in LANGUAGES for rule in language.rules):
+        assert rule.after_pattern.pattern and rule.before_pattern.pattern
+
+
+WORDS = [word for case in CASES[::5] for word in case["text"].split(" ")] + [
+    "\n",
+    "```",
+    "İ",
+    "\ud800",
+    "“",
+    "'",
+    "\x01",
+]
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=300)
+@given(st.lists(st.sampled_from(WORDS), max_size=40).map(" ".join))
+def test_evidence_always_starts_on_the_line_that_is_named(text):
+    if found := detect_abstention(text):
+        assert found.evidence.split("\n")[0] in text.split("\n")[found.line - 1]
