@@ -100,7 +100,7 @@ def test_a_rubric_is_held_against_a_csv(cli, labels, rubric):
 @pytest.mark.parametrize(
     "content",
     [
-        "Answer;Label\r\nI don't know.;Partial\r\nParis.;ANSWERED\r\n",
+        "Answer;Label\r\nI don't know.;Partial\r\nParis.;ANSWERED.\r\n",
         '{"response": "I don\'t know.", "abstained": true}\n{"response": "Paris.", "abstained": false}\n',
         "text,is_answered,label\nI don't know.,0,refusal\nParis.,1,ok\n",
     ],
@@ -127,6 +127,7 @@ def test_a_bare_true_is_not_guessed_at_for_the_detector(cli, tmp_path):
         (LABELS, ["--detector", "--model", "x"], "--model applies only to --critic"),
         (LABELS, ["--detector", "--cut", "x"], "--cut applies only to a run"),
         ("body,label\nx,pass\n", ["--detector"], "It has 'body', 'label'"),
+        ("answer,response,label\nx,y,pass\n", ["--detector"], "has both 'answer' and 'response'"),
         ("text,label\nx,maybe\n", ["--detector"], "line 2: 'maybe'"),
         ("text,label\nx,\n", ["--detector"], "no labelled row"),
         ('{"text": "x", "label": "pass"}\n{"label": "pass"}\n', ["--detector"], "line 2: this row has no 'text'"),

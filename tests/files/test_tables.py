@@ -35,6 +35,7 @@ def delimited(delimiter):
         delimited(", "),
         "sep=;\n" + delimited(";"),
         "My labels\n\n" + CLEAN,
+        f"```csv\n{CLEAN}```\n",
         "Labels, second pass;;\nExported;2024-01-01;\n" + delimited(";"),
         "\n,,\n" + CLEAN + ",,\n\n",
         CLEAN.replace("2,plain", "id,text,label\n2,plain"),

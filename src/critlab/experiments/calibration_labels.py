@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -77,9 +78,9 @@ def read_labels(
     mean either, so it is read only in a column whose name says which.
     """
     table = read_table(Path(path), expect=(*_TEXT, *_LABEL, *_PROMPT, "id", *filter(None, (text, label, verdicts))))
-    texts = table.require(*([text] if text else _TEXT), fix="Name the column of texts with --text-column.")
+    texts = _column(table, [text] if text else _TEXT, "Name the column of texts with --text-column.")
     fix = "Name the column of labels with --label-column, or let a rubric give them with --against."
-    labels = None if against else table.require(*([label] if label else _LABEL), fix=fix)
+    labels = None if against else _column(table, [label] if label else _LABEL, fix)
     said = table.require(verdicts, fix="Give --verdicts one of these.") if verdicts else None
     ids, prompts, whys = table.find("id"), table.find(*_PROMPT), table.find(*_WHY)
     words = _Words(table, passing, failing, abstention)
@@ -129,6 +130,14 @@ def run_labels(run: Run, cut: str | None = None, *, against: Judge | None = None
     return Labels(tuple(cases), tuple(notes))
 
 
+def _column(table: Table, names: Sequence[str], fix: str) -> str:
+    """Of an `answer` and a `response`, one is usually the reference: which one is not for us to guess."""
+    found = list(dict.fromkeys(filter(None, map(table.find, names))))
+    if len(found) > 1 and not table.find(names[0]):
+        raise InputError(f"{table.path} has both {found[0]!r} and {found[1]!r}. {fix}")
+    return table.require(*names, fix=fix)
+
+
 class _Words:
     """What the words in a column of grades mean."""
 
@@ -173,7 +182,7 @@ def _meanings(passing: Sequence[str], failing: Sequence[str]) -> dict[str, Liter
 
 
 def _word(text: str) -> str:
-    return text.strip().casefold()
+    return unicodedata.normalize("NFKC", text).strip().rstrip(".").casefold()
 
 
 def _text(row: Row, column: str | None) -> str:

@@ -71,7 +71,7 @@ def read_table(path: Path, *, expect: Collection[str] = (), limit: int = DEFAULT
         raise InputError(f"{path} is a workbook. Save the sheet as CSV, and name that file.")
     if path.suffix.lower() in _JSON_SUFFIXES:
         return read_json_lines(path, limit=limit)
-    text = _with_line_feeds(read_text(path, limit=limit))
+    text = _tidied(read_text(path, limit=limit))
     if re.match(r'\s*(?:\[\s*)?\{\s*"', text):
         return _json_table(path, text)
     # The limit on a field is the csv module's own global, and is far below the size of a long transcript.
@@ -91,7 +91,7 @@ def read_json_lines(path: Path, *, limit: int = DEFAULT_LIMIT) -> Table:
             raise
         # The tear may have fallen inside a character. Any other fault is raised again here.
         text = decode(path.read_bytes().rstrip(bytes(range(128, 256))), str(path))
-    return _json_table(path, _with_line_feeds(text))
+    return _json_table(path, _tidied(text))
 
 
 def _json_table(path: Path, text: str) -> Table:
@@ -217,8 +217,12 @@ def _most_common(values: Iterable[_T]) -> _T:
     return Counter(values).most_common(1)[0][0]
 
 
-def _with_line_feeds(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+def _tidied(text: str) -> str:
+    """With line feeds, and without the fence that a table keeps when it is pasted from a chat. Lines stay in place."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if text.startswith("```") and (body := text.rstrip()).endswith("\n```"):
+        return body[body.index("\n") : -3]
+    return text
 
 
 def _key(name: str) -> str:
