@@ -103,6 +103,8 @@ ENGLISH = Language(
     example=Phrases(r"for (?:example|instance)|hypothetical\w*|suppose|let(?:'s| us) say|an example"),
     verdict=Phrases(r"(?:(?:based on|according to) [^,]{0,80}, )?(?:yes|no(?=\s*[,.!;:-])|correct|true|false)"),
     plan=Phrases(
+        r"is an? (?:\w+ ){0,2}(?:measure|metric|ratio|indicator)|(?:can be|is (?:typically|usually)) (?:found"
+        r"|reported)",
         r"(?:in order )?to (?:calculate|answer|determine|find|compute|assess|work out)|(?:we|i|you) (?:would |will "
         r"|first )?need",
         r"let(?:'s| us| me)|formula|(?:is|are|be) (?:calculated|computed|defined)|thanks?|sorry|apolog\w+"
