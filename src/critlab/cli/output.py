@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import sys
 from collections.abc import Generator
@@ -26,6 +27,9 @@ def print_json(data: object) -> None:
 @contextmanager
 def exiting_cleanly() -> Generator[None]:
     """Turn the errors that a user can mend into a message and an exit code."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # A pipe may have an encoding with no ✓ or − in it.
+            stream.reconfigure(errors="backslashreplace")
     try:
         yield
     except StopRunError as error:

@@ -77,7 +77,7 @@ class Run:
         grid: dict[str, dict[str, Tally]] = {arm.name: {} for arm in self.arms}
         with Store.reading(self.path) as store:
             for task, arm, outcome, count in store.outcomes(self.cut(cut).name):
-                grid[arm].setdefault(task, Tally()).add(outcome, count)
+                grid.setdefault(arm, {}).setdefault(task, Tally()).add(outcome, count)
         return grid
 
     def missing(self) -> int:

@@ -6,11 +6,11 @@ import json
 import math
 import sqlite3
 import zlib
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from critlab.experiments import database
 from critlab.experiments.records import (
@@ -37,6 +37,8 @@ _SUPERSEDED = """(a.na_reason IS NOT NULL AND EXISTS (SELECT 1 FROM attempts b
     WHERE (b.task, b.arm, b.trial, b.repair) = (a.task, a.arm, a.trial, a.repair) AND b.retry > a.retry))"""
 _to_json = json.JSONEncoder(separators=(",", ":"), default=str).encode
 
+Result = TypeVar("Result")
+
 
 class Latest(NamedTuple):
     """The newest attempt in one place."""
@@ -52,6 +54,7 @@ class Store:
         self._db = db
         self.folder = folder
         self.redact = Redactor()
+        self._failure: sqlite3.Error | None = None
 
     @classmethod
     @contextmanager
@@ -63,12 +66,13 @@ class Store:
     @contextmanager
     def writing(cls, folder: Path) -> Generator[Store]:
         with database.writing(folder) as db:
-            yield cls(db, folder)
-            db.commit()
+            store = cls(db, folder)
+            yield store
+            store.commit()
 
     def commit(self) -> None:
         """Make everything added so far survive a crash or a power cut."""
-        self._db.commit()
+        self._write(self._db.commit)
 
     # What the run is.
 
@@ -131,7 +135,7 @@ class Store:
 
     def add_verdict(self, cut: str, attempt: int, verdict: Verdict) -> None:
         row = {"cut": cut, "attempt": attempt, "outcome": verdict.outcome, "verdict": self._encode(verdict.to_dict())}
-        self._db.execute(f"INSERT INTO verdicts VALUES ({_CUT}, :attempt, :outcome, :verdict)", row)
+        self._write(self._db.execute, f"INSERT INTO verdicts VALUES ({_CUT}, :attempt, :outcome, :verdict)", row)
 
     # Answers.
 
@@ -144,7 +148,9 @@ class Store:
             answer = replace(answer_from_dict(json.loads(body)), transcript=json.loads(transcript or "null"))
         cost = None if answer.cost is None or not math.isfinite(answer.cost) else float(answer.cost)
         row = (*key, created, answer.na_reason, cost, zlib.crc32(body.encode()), body, transcript)
-        cursor = self._db.execute("INSERT INTO attempts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+        cursor = self._write(
+            self._db.execute, "INSERT INTO attempts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row
+        )
         assert cursor.lastrowid is not None
         return cursor.lastrowid, answer
 
@@ -211,6 +217,16 @@ class Store:
     def costs(self) -> Iterator[tuple[str, float | None, str | None]]:
         """Arm, cost and n/a reason of everything that was paid for."""
         return self._db.execute("SELECT arm, cost, na_reason FROM attempts")
+
+    def _write(self, action: Callable[..., Result], *arguments: object) -> Result:
+        """A failed write rolls back other workers' rows too, unknown to them, so nothing may be written after one."""
+        if self._failure:
+            raise self._failure
+        try:
+            return action(*arguments)
+        except sqlite3.Error as error:
+            self._failure = error
+            raise
 
     def _encode(self, data: object) -> str:
         return self.redact(_to_json(data))

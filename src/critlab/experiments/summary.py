@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from critlab.errors import InputError
 from critlab.experiments.comparison import Comparison, Grid, Tally, compare_arms
-from critlab.experiments.facets import differences
+from critlab.experiments.pooling import pooling_warnings, side_by_side, task_labels
 from critlab.experiments.records import Attempt, Cut
 from critlab.experiments.run import Run
 from critlab.subjects.protocol import Answer
@@ -163,8 +161,7 @@ class Summary:
 
 def summarise(runs: Sequence[Run], cut: str | None = None, baseline: str | None = None) -> Summary:
     """Arms of one name are pooled across runs, and a task with one id and prompt is one task."""
-    if len({Path(run.label).resolve() for run in runs}) < len(runs):
-        raise InputError("One run is given twice, which would count its answers twice.")
+    runs = side_by_side(runs)
     arms = {arm.name: ArmSummary() for run in runs for arm in run.arms}
     grid: dict[str, dict[str, Tally]] = {name: {} for name in arms}
     for run, labels in zip(runs, task_labels(runs), strict=True):
@@ -175,7 +172,11 @@ def summarise(runs: Sequence[Run], cut: str | None = None, baseline: str | None 
                 grid[attempt.arm].setdefault(labels[attempt.task], Tally()).add(outcome)
     baseline = baseline or runs[0].about.baseline
     missing = sum(run.missing() for run in runs)
-    warnings = [*_run_warnings(runs, missing), *(text for item in arms.items() for text in _arm_warnings(*item))]
+    warnings = [
+        *_run_warnings(runs, missing),
+        *pooling_warnings(runs, cut),
+        *(text for item in arms.items() for text in _arm_warnings(*item)),
+    ]
     cuts = [run.cut(cut) for run in runs]
     return Summary(runs, cuts, baseline, arms, grid, compare_arms(grid, baseline), missing, warnings)
 
@@ -197,29 +198,12 @@ def _total(tallies: Iterable[Tally]) -> Tally:
     return total
 
 
-def task_labels(runs: Sequence[Run]) -> list[dict[str, str]]:
-    """For each run, its tasks' names in the whole: the id, unless an earlier run has that id for another prompt."""
-    prompts: dict[str, str] = {}
-    return [
-        {
-            task.id: task.id if prompts.setdefault(task.id, task.prompt) == task.prompt else f"{task.id} ({run.label})"
-            for task in run.tasks
-        }
-        for run in runs
-    ]
-
-
 def _run_warnings(runs: Sequence[Run], missing: int) -> Iterable[str]:
     if missing:
         yield f"Incomplete: {missing:,} planned attempts have not been made. Run the same command again to resume."
-    first_seen = {arm.name: (run, arm) for run in reversed(runs) for arm in run.arms}
     for run in runs:
         yield from run.about.warnings
         yield from (f"Arm {arm} was stopped early, so its figures are partial." for arm in run.about.stopped_arms)
-        for arm in run.arms:
-            first_run, first = first_seen[arm.name]
-            if changes := differences(first.facets, arm.facets):
-                yield f"Arm {arm.name} is pooled, but differs between {first_run.label} and {run.label}: {changes[0]}."
 
 
 def _arm_warnings(name: str, arm: ArmSummary) -> Iterable[str]:

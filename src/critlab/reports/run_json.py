@@ -15,6 +15,7 @@ from critlab.experiments.summary import ArmSummary, headlines, summarise
 
 def as_json(runs: Sequence[Run], cut: str | None = None, baseline: str | None = None) -> dict[str, Any]:
     summary = summarise(runs, cut, baseline)
+    runs = summary.runs
     audits = [audit_run(run, cut) for run in runs]
     arms = {name: _arm(arm, repaired=summary.has_repairs) for name, arm in summary.arms.items()}
     for name, arm in arms.items():

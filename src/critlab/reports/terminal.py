@@ -21,6 +21,7 @@ _STYLES: dict[Tone, str] = {
     "warning": "yellow",
 }
 _PIPED_WIDTH = 160
+_LONGEST_UNWRAPPED_NAME = 32
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -50,10 +51,11 @@ def _draw(block: Block) -> RenderableType:
         case Quote(text):
             return Panel(Text(printable(text)), border_style="dim", expand=False)
         case Table(columns, rows):
-            table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+            table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
             for index, name in enumerate(columns):
                 justify = "right" if block.is_numeric(index) else "left"
-                table.add_column(Text(printable(name)), justify=justify, overflow="fold")
+                keep_whole = index == 0 and all(len(row[0]) <= _LONGEST_UNWRAPPED_NAME for row in rows)
+                table.add_column(Text(printable(name)), justify=justify, overflow="fold", no_wrap=keep_whole)
             for row in rows:
                 table.add_row(*(Text(printable(cell)) for cell in row))
             return table
