@@ -57,8 +57,14 @@ def test_planting_keeps_every_word_of_the_users_text(text, sections):
     assert "\n".join(theirs).split() == text.split()
 
 
-def test_needles_are_spread_over_a_text_of_one_line():
-    text = build_corpus(1, 4, text="word " * 2000).text
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_a_texts_line_ends_do_not_change_its_corpus(line_end):
+    assert build_corpus(text=f"a line{line_end}" * 50) == build_corpus(text="a line\n" * 50)
+
+
+@pytest.mark.parametrize("unit", ["word ", "字字字"])
+def test_needles_are_spread_over_a_text_of_one_line(unit):
+    text = build_corpus(1, 4, text=unit * 2000).text
     assert text.index("RECORD-01") < len(text) / 2 < text.index("RECORD-04")
 
 

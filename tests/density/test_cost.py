@@ -87,7 +87,11 @@ def test_a_users_rules_add_models_and_win_over_the_shipped_ones(tmp_path):
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
-    [("patch: 32, ", "", r"line 4.*needs `patch`"), ("base: 7", "bsae: 7", "line 5.*bsae"), ("date:", "#", "date")],
+    [
+        ("patch: 32, ", "", r"line 4.*needs `patch`"),
+        ("base: 7", "bsae: 7", "line 5.*bsae"),
+        ("2026-10-01", "1/10/2026", "line 2.*YEAR-MONTH-DAY"),
+    ],
 )
 def test_a_bad_rule_is_refused_with_its_place(tmp_path, old, new, message):
     (tmp_path / "costs.yaml").write_text(OWN.replace(old, new))

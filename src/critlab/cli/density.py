@@ -120,7 +120,7 @@ def command(
     experiment = study.experiment(_paid_arms(study, via_omniroute) if paid else study.ocr_arms(min_confidence))
     set_up = [[arm.name, arm.record().facets] for arm in experiment.arms], experiment.tasks[0].data
     out = out or Path("runs", f"density-{digest(set_up)[:8]}")
-    if fail_fast or not paid:
+    if fail_fast or not (paid or sitting.scheduler):
         # With more in flight, a configuration would be paid for past its first misread; OCR fills the cores itself.
         sitting = replace(sitting, concurrency=sitting.concurrency or 1)
     if not paid and click.get_current_context().get_parameter_source("timeout") is ParameterSource.DEFAULT:

@@ -27,6 +27,7 @@ _WORDS = (
     "packet", "parser", "patch", "probe", "queue", "relay", "render", "schema", "shard", "socket", "token", "vector",
 )  # fmt: skip
 _FILLER_LINES = 5  # With the two planted lines, a section is about as long as in OmniGlyph's corpus.
+_LONGEST_WORD = 200  # A longer run with no space is cut anywhere, or every needle would land before it.
 _FACTS = (
     ("strategy", "What is the release strategy?", "the release strategy is", ("canary", "gradual", "shadow", "manual")),
     ("port", "Which port does the service listen on?", "the service listens on port", ("9150", "8472", "7031", "6268")),
@@ -90,6 +91,7 @@ def build_corpus(seed: int = DEFAULT_SEED, sections: int = DEFAULT_SECTIONS, *, 
     planted: list[str] = []
     origin: dict[str, Any] = {"seed": seed, "sections": sections}
     if text is not None:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
         origin["text_sha256"] = hashlib.sha256(text.encode(errors="replace")).hexdigest()
     taken = (text or "").lower()
 
@@ -160,7 +162,7 @@ def _plant(random: Mulberry32, lines: Sequence[str], text: str) -> str:
         start, end = len(text) * index // len(lines), len(text) * (index + 1) // len(lines)
         aim = start + random.below(end - start + 1)
         breaks = (found + 1 for mark in "\n " for found in (text.find(mark, aim, end), text.rfind(mark, start, aim)))
-        cut = next(filter(None, breaks), done)
+        cut = next(filter(None, breaks), aim if end - start > _LONGEST_WORD else done)
         before = text[done:cut]
         pieces += [before, "\n" if before and not before.endswith("\n") else "", line, "\n"]
         done = cut

@@ -2,7 +2,7 @@
 
 import datetime
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from critlab.density.billing import Rule
 
@@ -11,3 +11,11 @@ class CostFile(BaseModel, extra="forbid"):
     date: datetime.date
     """When the rules were last checked."""
     rules: list[Rule] = Field(min_length=1)
+
+    @field_validator("date", mode="before")
+    @classmethod
+    def _in_iso_form(cls, value: object) -> datetime.date:
+        try:
+            return datetime.date.fromisoformat(str(value).strip())
+        except ValueError:
+            raise ValueError(f"write the date as YEAR-MONTH-DAY, such as 2026-10-01, not {value!r}") from None

@@ -45,7 +45,7 @@ def conclusion(front: Frontier) -> str:
     if (pick := front.pick) and (spending := pick.spending):
         about = "" if spending.text_measured and spending.basis != "estimate" else "about "
         return (
-            f"{front.title}: the pick is {pick.name}. It read all {pick.needles.total} needles and saves {about}"
+            f"{front.title}: the pick is {pick.name}. It read every needle ({pick.needles.total}) and saves {about}"
             f"{spending.saving:.0%} of the text's tokens; its silent-wrong rate could still be up to "
             f"{percent(pick.needles.silent_wrong_bound)}."
         )
