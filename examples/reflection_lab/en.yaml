@@ -44,8 +44,9 @@ say:
   rubber_stamp: Asked only whether its draft was good, the model approved {part} of {whole} that the rubric fails.
   ahead: C beat D, {c} to {d}, with the same limit on drafts and {ratio} times the tokens.
   level: "C did not beat D: both scored {c}. Fresh drafts with no feedback did as well, and C took {ratio} times the tokens."
-  behind: "C did not beat D: it scored {c} against {d}. Fresh drafts with no feedback did better, and C took {ratio} times the tokens."
+  behind: "C did not beat D: it scored {c} against {d}. Fresh drafts with no feedback scored higher, and C took {ratio} times the tokens."
   unknown: C and D can't be compared, as one of them has no graded answer.
+  chance: A scored {a}, above D, which draws the same way and has more tries. Gaps of that size can be chance alone.
   na: The scores leave out answers that could not be graded, and those could change the order.
   one_trial: "One trial proves little: run it again with -n 10 before you believe it."
   inconclusive: "On passing every check, {n} trials can't tell C from D (p = {p}): that proves little either way."

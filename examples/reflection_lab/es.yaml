@@ -46,6 +46,7 @@ say:
   level: "C no superó a D: ambos sacaron {c}. Los borradores nuevos, sin comentarios, rindieron igual, y C gastó {ratio} veces los tokens."
   behind: "C no superó a D: sacó {c} frente a {d}. Los borradores nuevos, sin comentarios, rindieron más, y C gastó {ratio} veces los tokens."
   unknown: No se puede comparar C con D, porque uno de los dos no tiene ninguna respuesta calificada.
+  chance: A sacó {a}, más que D, que genera igual y tiene más intentos. Una diferencia así puede ser puro azar.
   na: Las notas dejan fuera respuestas que no se pudieron calificar, y esas podrían cambiar el orden.
   one_trial: "Un solo ensayo demuestra poco: repítelo con -n 10 antes de creerlo."
   inconclusive: "En superar todas las comprobaciones, {n} ensayos no distinguen C de D (p = {p}): eso demuestra poco, en un sentido o en otro."

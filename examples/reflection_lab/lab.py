@@ -171,11 +171,13 @@ def table(script: Script, rows: dict[str, Row]) -> Table:
 
 
 def closing_words(say: Script, rows: dict[str, Row], comparison: critlab.Comparison) -> Iterator[str]:
-    b, c, d = rows["B"], rows["C"], rows["D"]
+    a, b, c, d = (rows[arm] for arm in "ABCD")
     if b.failing_reviewed:
         yield say["rubber_stamp"].format(part=b.failing_approved, whole=b.failing_reviewed)
     ratio = f"{c.tokens / max(d.tokens, 1):.1f}"
     yield say[standing(c.score, d.score)].format(c=percent(c.score), d=percent(d.score), ratio=ratio)
+    if a.score is not None and d.score is not None and a.score > d.score:
+        yield say["chance"].format(a=percent(a.score))
     if comparison.p_adjusted is None:
         return
     if c.na or d.na:

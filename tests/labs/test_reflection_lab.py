@@ -55,6 +55,10 @@ def test_the_closing_words_follow_the_numbers(lab, c, d, words):
     assert ("One trial proves little" in said) == ("compared" not in words)
 
 
+def test_one_pass_beating_the_control_is_called_chance(lab):
+    assert "chance alone" in lab([PASSING, WEAK, GOOD, PASSING, FAITHFUL, WEAK, WEAK]).stdout
+
+
 def test_the_table_counts_the_critics_calls_and_tokens(lab):
     replies = [*A_AND_B, WEAK, FAITHFUL, PASSING, FAITHFUL, PASSING]
     row = json.loads(lab(replies, "--json").stdout)["table"]["C"]
@@ -83,9 +87,10 @@ def test_the_recording_is_shown_with_no_model_and_says_what_it_is(cli, monkeypat
 
 
 @pytest.mark.parametrize(("lang", "readme"), [("en", "README.md"), ("es", "README.es.md")])
-def test_the_readme_quotes_the_recordings_own_closing_words(cli, lang, readme):
-    closing = json.loads(cli("lab", "reflection", "--recorded", "--json", "--lang", lang).stdout)["closing"]
-    assert "\n".join(closing) in (lab_folder("reflection") / readme).read_text("utf-8")
+def test_the_readme_quotes_the_recordings_own_table_and_closing_words(cli, lang, readme):
+    quoted = (lab_folder("reflection") / readme).read_text("utf-8").split("```text")[1].split("```")[0]
+    assert " ".join(quoted.split()) in " ".join(cli("lab", "reflection", "--recorded", "--lang", lang).stdout.split())
+    assert quoted.count("%") > 4
 
 
 @pytest.mark.real_model
