@@ -11,7 +11,7 @@ from pydantic_evals import Case, Dataset
 from pydantic_evals.online import OnlineEvalConfig, OnlineEvaluator, wait_for_evaluations
 from pydantic_evals.online_capability import OnlineEvaluation
 
-from critlab import Check, CheckResult, InputError, Rubric, Verdict
+from critlab import Check, CheckResult, InputError, Rubric, Verdict, local_model
 from critlab.integrations.evals import EVALUATOR_TYPES, Abstains, CriticApproves, Meets, Outcomes, ReadsExactly
 from support.other_tools import evaluate
 from support.scripted import Scripted, cut_off, findings
@@ -140,7 +140,7 @@ def test_evaluators_load_from_yaml():
 
 
 def test_a_dataset_is_saved_with_its_rubric_and_fits_its_schema(rubric, tmp_path):
-    critic = CriticApproves(["It is polite."], "local:tiny")
+    critic = CriticApproves(["It is polite."], local_model("local:tiny"))
     evaluators = [Meets(rubric), Meets("briefing"), Abstains(False), ReadsExactly("a", ["b"]), critic]
     path, kind = tmp_path / "cases.yaml", Dataset[str, str, None]
     kind(name="saved", cases=[Case(inputs="x")], evaluators=evaluators).to_file(path, **TYPES)

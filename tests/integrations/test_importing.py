@@ -140,6 +140,7 @@ AS_SAVED = {
     "clean": (CLEAN, "utf-8"),
     "spreadsheet": (CLEAN.replace(",", ";").replace(".", ",").replace("\n", "\r\n").replace("true", "TRUE"), "cp1252"),
     "titled": ("Results for May\n\n" + CLEAN.replace("task,arm,answer", "Task ID,ARM,Response") + ",,,,,\n", "utf-16"),
+    "hand-edited": (CLEAN.replace("b,y", "b,Y.").replace(",2\n", ",２\n") + "Total,,,,,4\n", "utf-8"),
     "by model": (CLEAN.replace("arm", "model").replace("true", "1").replace("false", "0"), "utf-8-sig"),
     "scored": (CLEAN.replace("passed", "score").replace("true", "1.0").replace("false", "0.0"), "utf-8"),
 }
@@ -207,6 +208,11 @@ def test_what_cant_be_placed_gets_a_message_and_writes_nothing(text, options, sa
     assert result.exit_code == 2
     assert said in result.stderr
     assert not (tmp_path / "run").exists()
+
+
+def test_a_task_with_two_prompts_in_one_table_gets_a_warning(table, tmp_path):
+    run = import_run(table("id,prompt,answer\na,One?,yes\na,Two?,no\nb,Same?,no\nb, Same? ,no\n"), tmp_path / "run")
+    assert run.about.warnings == ("Tasks were paired by id though their prompts differ: 1, such as a.",)
 
 
 def test_one_file_given_twice_is_refused(table, cli, tmp_path):

@@ -44,7 +44,7 @@ def log(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_DATA_HOME", str(folder))
         scorers = [includes(), meets(Rubric.from_dict(ASSENT))]
-        return inspect_eval(REPLIES, scorers, folder, time_limit=5, token_limit=200, score_on_error=True)
+        return inspect_eval(REPLIES, scorers, folder, time_limit=4, token_limit=200, score_on_error=True, max_samples=1)
 
 
 def our_reasons(log):

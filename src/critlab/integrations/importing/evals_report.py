@@ -96,7 +96,7 @@ def read_report(document: Document, choices: Choices, answers: list[Answer] | No
         task = case.source_case_name or case.name
         trials[task] += 1
         repeat = _REPEAT.search(case.name) if case.source_case_name else None
-        source.prompts.setdefault(task, as_answer(case.inputs).text)
+        source.add_prompt(task, as_answer(case.inputs).text)
         source.attempts.append(Attempt(task, "", int(repeat[1]) if repeat else trials[task], answer, verdict))
 
     for case, answer in zip(report.cases, answers or map(_saved_output, report.cases), strict=True):

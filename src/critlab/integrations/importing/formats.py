@@ -50,7 +50,7 @@ def _read_file(path: Path, choices: Choices) -> Source:
 def _whole_json(path: Path) -> Any:
     """The file's data, if it is one JSON object. Any other file, or fault in it, is for the table reader."""
     try:
-        text = read_text(path)
+        text = re.sub(r"\A```\w*", "", read_text(path).strip()).removesuffix("```")
     except InputError:
         return None
     try:

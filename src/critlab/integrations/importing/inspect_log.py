@@ -90,7 +90,7 @@ class _Dataset(BaseModel):
 
 
 class _Config(BaseModel):
-    epochs: int | None = Field(None, le=_MOST_EPOCHS)
+    epochs: int | None = Field(default=None, le=_MOST_EPOCHS)
 
 
 class _Spec(BaseModel):
@@ -158,13 +158,13 @@ def read_log(document: Document, choices: Choices) -> Source:
             verdict = _verdict(dict(_scores(sample)).get(chosen), choices)
         except InputError as error:
             raise InputError(f"{source.label}, sample {sample.id}, score {chosen}: {error}") from None
-        source.prompts.setdefault(str(sample.id), _prompt(sample))
+        source.add_prompt(str(sample.id), _prompt(sample))
         source.attempts.append(Attempt(str(sample.id), "", sample.epoch, _answer(sample, spec.model), verdict))
 
     logged = {(attempt.task, attempt.trial) for attempt in source.attempts}
     absent = Answer(error=f"The log lacks this sample; its status is {log.status!r}.")
     for task in dict.fromkeys(map(str, spec.dataset.sample_ids or ())):
-        source.prompts.setdefault(task, "")
+        source.add_prompt(task, "")
         epochs = range(1, (spec.config.epochs or 1) + 1)
         source.attempts.extend(Attempt(task, "", epoch, absent) for epoch in epochs if (task, epoch) not in logged)
     if missing := len(source.attempts) - len(log.samples):

@@ -120,20 +120,17 @@ def _renamed_by_prompt(sources: Sequence[Source]) -> list[Source]:
 
 def _prompts(sources: Sequence[Source], *, strict: bool) -> tuple[dict[str, str], list[str]]:
     """Each task's first prompt, and the tasks that have another elsewhere."""
-    prompts: dict[str, str] = {}
-    differing: list[str] = []
+    merged = Source("", "", ())
     for source in sources:
         for task, prompt in source.prompts.items():
             require_text(task, f"The id of each task in {source.label}")
-            prompts[task] = prompts.get(task) or (prompt if prompt.strip() else "")
-            if prompt.strip() and prompt.split() != prompts[task].split():
-                if strict and _NUMBERED.fullmatch(task):
-                    raise InputError(
-                        f"Task {task!r} has another prompt in {source.label}, so the numbers may not stand for the "
-                        "same tasks. Give --pair-by prompt if the order differs, or --pair-by id if the wording does."
-                    )
-                differing.append(task)
-    return prompts, list(dict.fromkeys(differing))
+            merged.add_prompt(task, prompt)
+        if strict and (numbered := next(filter(_NUMBERED.fullmatch, merged.reworded), None)):
+            raise InputError(
+                f"Task {numbered!r} has another prompt in {source.label}, so the numbers may not stand for the same "
+                "tasks. Give --pair-by prompt if the order differs, or --pair-by id if the wording does."
+            )
+    return merged.prompts, list(dict.fromkeys(task for source in (merged, *sources) for task in source.reworded))
 
 
 def _as_arms(sources: Sequence[Source], names: Sequence[str]) -> tuple[dict[str, dict[str, Any]], list[Attempt]]:
@@ -184,7 +181,7 @@ def _judges(prompts: Mapping[str, str], rubric: RubricArgument | None, tasks: Se
 
 def _warnings(sources: Sequence[Source], differing: Sequence[str]) -> Iterator[str]:
     if differing:
-        yield f"The prompts differ between the sources on {len(differing):,} paired tasks, such as {differing[0]}."
+        yield f"Tasks were paired by id though their prompts differ: {len(differing):,}, such as {differing[0]}."
     for source in sources:
         yield from source.warnings
         overruled = Counter(

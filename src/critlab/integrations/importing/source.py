@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -35,6 +36,16 @@ class Source:
     notes: list[str] = field(default_factory=list[str])
     """How it was read."""
     warnings: list[str] = field(default_factory=list[str])
+    reworded: list[str] = field(default_factory=list[str])
+    """The tasks that came with more than one prompt."""
+
+    def add_prompt(self, task: str, prompt: str) -> None:
+        """A task keeps its first prompt. Spacing and the form of an accent make no other."""
+        known, words = self.prompts.get(task), _words(prompt)
+        if not known:
+            self.prompts[task] = prompt if words else ""
+        elif words and words != _words(known):
+            self.reworded.append(task)
 
 
 @dataclass(frozen=True)
@@ -63,13 +74,17 @@ class Choices:
         return value == 1
 
 
+def _words(text: str) -> list[str]:
+    return unicodedata.normalize("NFC", text).split()
+
+
 def is_blank(value: object) -> bool:
     return value is None or str(value).strip().casefold() in _BLANKS
 
 
 def to_number(text: str) -> float:
     """A finite number, with a decimal point or comma. Raises ValueError."""
-    value = float(text.replace(",", "."))
+    value = float(unicodedata.normalize("NFKC", text).replace(",", "."))
     if not math.isfinite(value):
         raise ValueError(text)
     return value

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -40,6 +41,7 @@ _FINISH_REASONS = {
     **dict.fromkeys(("timeout", "timed out", "timed_out"), "timeout"),
     **dict.fromkeys(("error", "errored", "crashed"), "error"),
 }
+_TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
 _NO_ERROR = ("false", "0", "no")
 _THOUSANDS = re.compile(r"\d{1,3}(?:[,.'’\s]\d{3})+")
 _LARGEST_COUNT = 10**12
@@ -52,12 +54,14 @@ def read_answers(path: Path, choices: Choices) -> Source:
     source = Source(str(path), path.name, (path.stem,), warnings=list(table.notes))
     source.notes.append(_describe(table, columns))
     rows = [_Cells(table, row, columns) for row in table.rows]
+    if rows and rows[-1].is_total():
+        source.notes.append(f"The totals on line {rows.pop().row.line} were left out.")
+    arms = _arm_names(rows, source) if "arm" in columns else [""] * len(rows)
     # Programs count trials from 0 as often as from 1.
     first_trial = 0 if any(row.count("trial") == 0 for row in rows) else 1
     counts, lines = Counter[tuple[str, str]](), dict[tuple[str, str, int], int]()
-    for row in rows:
+    for row, arm in zip(rows, arms, strict=True):
         task = row.name("task" if "task" in columns else "prompt")
-        arm = row.name("arm") if "arm" in columns else ""
         counts[task, arm] += 1
         given = row.count("trial")
         if given is None and "trial" in columns:
@@ -70,11 +74,21 @@ def read_answers(path: Path, choices: Choices) -> Source:
                 "that tells them apart: --column arm=NAME.",
             )
         lines[task, arm, trial] = row.row.line
-        source.prompts[task] = source.prompts.get(task) or row.text("prompt")
+        source.add_prompt(task, row.text("prompt"))
         source.attempts.append(Attempt(task, arm, trial, *row.graded(choices)))
     if "trial" not in columns and max(counts.values(), default=0) > 1:
         source.notes.append("Rows that repeat a task are its trials.")
     return source
+
+
+def _arm_names(rows: Sequence[_Cells], source: Source) -> list[str]:
+    """Each row's arm. A slip of the keyboard, such as `Cold` for `cold`, makes no arm of its own."""
+    written, first, names = [row.name("arm") for row in rows], dict[str, str](), dict[str, str]()
+    for name, _ in Counter(written).most_common():
+        names[name] = first.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        if names[name] != name:
+            source.notes.append(f"Arm {name} was read as {names[name]}.")
+    return [names[name] for name in written]
 
 
 def _place_columns(table: Table, choices: Choices) -> dict[str, str]:
@@ -148,7 +162,11 @@ class _Cells:
     def name(self, role: str) -> str:
         if not (name := self.text(role).strip()):
             raise self.error(role, "is empty. Fill it in on every row.")
-        return name
+        return unicodedata.normalize("NFC", name)
+
+    def is_total(self) -> bool:
+        first = str(next(iter(self.row.cells.values()), "")).strip(" :").casefold()
+        return first in _TOTALS and not (self.text("answer").strip() or self.text("error").strip())
 
     def count(self, role: str) -> int | None:
         text = self.text(role).strip()
