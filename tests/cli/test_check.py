@@ -42,5 +42,9 @@ def test_the_published_web_suite_is_read_as_it_is(cli, reference_data):
     assert sum(finding["kind"] == "unpinned_check" for finding in json.loads(result.stdout)["findings"]) == 22
 
 
+def test_a_published_suite_without_its_fixtures_is_still_self_tested(cli, reference_data):
+    assert cli("check", reference_data / "lore-bench/writing").exit_code == 0
+
+
 def test_nothing_to_check_is_bad_input(cli, tmp_path):
     assert cli("check").exit_code == cli("check", tmp_path).exit_code == cli("check", "no-such-rubric").exit_code == 2

@@ -67,6 +67,8 @@ CHAIN = "a0: &a0 x\n" + "".join(f"a{n}: &a{n} [*a{n - 1}]\n" for n in range(1, 2
         ("f.yaml", "a: 1\n---\na: 2", "second YAML document"),
         ("f.yaml", "a: &a [*a]", "no finished &a"),
         ("f.yaml", "a: 1\nb: \x07", "line 2: .*control character"),
+        ("f.json", "```json\n{}\n```", "Markdown fence"),
+        ("f.yaml", "a:\xa01\nb: 2", "line 1: .*non-breaking space"),
         ("f.yaml", " \n", "is empty"),
         ("f.yaml", BOMB, "aliases expand past"),
         ("f.yaml", CHAIN, "nested deeper"),

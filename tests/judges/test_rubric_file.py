@@ -30,6 +30,7 @@ def test_every_format_and_encoding_gives_the_same_rubric(tmp_path, suffix, encod
         ("r.yaml", "checks:\n  - id: a\n    mustnot: x", r"line 3, at checks\[0\].mustnot: .*Did you mean `must_not`"),
         ("r.yaml", "must: [a]\nchecks:\n  - must: b\n  - must: '('", r"line 4, at checks\[1\].must: .*is broken"),
         ("r.yaml", "must_not:\n  - a\n  - '('", r"line 3, at must_not\[1\]: .*is broken"),
+        ("r.yaml", "checks:\n  - max_words: true", "line 2, .*whole number"),
         ("r.yaml", "name: a", "no checks"),
         ("r.yaml", "# nothing yet", "expected keys with values"),
         ("r.yaml", "checks:\n  - id: a\n    must:", "line 2, .*checks nothing"),

@@ -24,7 +24,6 @@ def command(
     Give shipped names, files, suites, or folders of them. With only --run, the run's own rubrics are audited.
     Exits with 1 on a failed self-test or a hole; advice does not fail.
     """
-    from critlab.experiments.guidance import coverage
     from critlab.experiments.rubric_audit import field_records
     from critlab.experiments.rubric_sources import sources, stored_in
     from critlab.experiments.run import Run
@@ -47,12 +46,7 @@ def command(
             audit(item.rubric, item.prompt or given_prompt, record.findings() if record else ()) if wanted else None
         )
         results.append(report.Checked(str(source.path), item.rubric, item.rubric.selftest(), audited, record))
-    suites = [source.suite for source in found if source.suite]
-    coverages = {
-        str(suite.path): covered
-        for suite in suites
-        if (covered := coverage(suite.tasks, [w for arm in suite.arms for w in arm.workspaces().all()])).sections
-    }
+    coverages = {str(source.path): covered for source in found if (covered := source.coverage())}
     if as_json:
         print_json(report.as_json(results, coverages))
     else:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from critlab.errors import InputError
+from critlab.experiments.guidance import Coverage, coverage
 from critlab.experiments.run import Run
 from critlab.experiments.suite import FILE_NAMES, Suite
 from critlab.files.documents import SUFFIXES, Document
@@ -29,6 +30,19 @@ class Source:
     path: Path
     rubrics: list[Listed]
     suite: Suite | None = None
+
+    def coverage(self) -> Coverage | None:
+        """Which sections of its guidance a suite's tasks cover; None if there is no guidance to cover."""
+        if self.suite is None:
+            return None
+        try:
+            workspaces = [workspace for arm in self.suite.arms for workspace in arm.workspaces().all()]
+        except InputError:
+            if self.suite.examples_at:
+                raise
+            return None  # lore-plugin's suites are often published without their fixtures.
+        covered = coverage(self.suite.tasks, workspaces)
+        return covered if covered.sections else None
 
 
 def sources(target: str) -> list[Source]:

@@ -56,6 +56,8 @@ class Document:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
         if not text.strip():
             raise InputError(f"{path} is empty.")
+        if text.lstrip().startswith("```"):
+            raise InputError(f"{path} starts with a Markdown fence. Delete the ``` lines around its content.")
         try:
             match path.suffix.lower():
                 case ".json":
@@ -205,7 +207,7 @@ def _describe(problem: ErrorDetails, model: type[BaseModel], place: Place) -> st
         return f"the key `{problem['loc'][-1]}` is missing: add it."
     if kind == "extra_forbidden":
         key, known = str(problem["loc"][-1]), _keys_at(model, place[:-1])
-        close = difflib.get_close_matches(key.lower(), known, n=1)
+        close = difflib.get_close_matches(key.lower(), known, n=1, cutoff=0.65)
         fix = f"Did you mean `{close[0]}`?" if close else f"The keys here are {', '.join(known)}." if known else ""
         return f"unknown key `{key}`. {fix or 'Remove it.'}"
     if kind in ("value_error", "assertion_error"):

@@ -68,14 +68,12 @@ def _with_appended(data: Any, place: Place, item: Any) -> Any:
 
 def _toml_edits(document: Document, place: Place, item: Any) -> Iterator[str]:
     import tomlkit
-    from tomlkit.items import AoT, InlineTable
+    from tomlkit.items import AoT
 
     root: Any = tomlkit.parse(document.text)
     table = root
     for key in place[:-1]:
-        if isinstance(key, str) and key not in table:
-            table.update({key: tomlkit.inline_table() if type(table) is InlineTable else tomlkit.table()})
-        table = table[key]
+        table = table[key] if isinstance(key, int) else _toml_table(table, key)
     items = table.get(place[-1], [])
     if place[-1] not in table or not isinstance(items, list):
         table[place[-1]] = items if isinstance(items, list) else [items]
@@ -83,6 +81,13 @@ def _toml_edits(document: Document, place: Place, item: Any) -> Iterator[str]:
     entry.update(item)
     table[place[-1]].append(entry)
     yield root.as_string()
+
+
+def _toml_table(parent: Any, key: str) -> Any:
+    import tomlkit
+    from tomlkit.items import InlineTable
+
+    return parent.setdefault(key, tomlkit.inline_table() if isinstance(parent, InlineTable) else tomlkit.table())
 
 
 @dataclass

@@ -162,6 +162,8 @@ def _explained(error: yaml.MarkedYAMLError, text: str) -> SyntaxProblem:
         fix = "In \"double quotes\" a backslash starts an escape: put a pattern in 'single quotes'."
     elif "\t" in source[: len(source) - len(source.lstrip())]:
         fix = "Indent with spaces, not tabs."
+    elif odd := re.search(r"(?m)(?:^ *|:|^ *-)\xa0", text):
+        line, fix = text.count("\n", 0, odd.start()) + 1, "Replace this line's non-breaking space with a plain one."
     else:
         fix = f"Check the indentation and that quotes and brackets are closed. {_QUOTE_IT}"
     return SyntaxProblem(line, f"this is not valid YAML ({f'{context}, ' if context else ''}{problem}). {fix}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 import regex
 
@@ -26,7 +26,7 @@ _ODD_SPACE = re.compile(r"[\xa0\u2000-\u200a\u202f\u205f]")
 # Latin letters, punctuation, arrows and box drawing, which normalising never changes.
 _SETTLED = re.compile(r"[\xa1-\xac\xae-\u02ff\u2010-\u2027\u2190-\u21ff\u2500-\u27bf]*")
 # No script piles up this many, and putting them in order takes quadratic time.
-_PILED_ACCENTS = regex.compile(r"(\p{M}{30})\p{M}+")
+_PILED_ACCENTS = cast(Any, regex.compile(r"(\p{M}{30})\p{M}+"))
 _ASCII = bytes(range(128))
 
 

@@ -6,9 +6,9 @@ import difflib
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from critlab.errors import InputError
 from critlab.files.documents import SUFFIXES, Document
@@ -20,6 +20,15 @@ from critlab.judges.pattern_syntax import Dialect
 from critlab.judges.reading import Scope
 from critlab.judges.rubric import Rubric
 from critlab.judges.selftest import Example
+
+
+def _not_a_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError(f"expected a whole number, and found {str(value).lower()}.")
+    return value
+
+
+Count = Annotated[int, Field(ge=0), BeforeValidator(_not_a_boolean)]
 
 
 class _Section(BaseModel):
@@ -51,10 +60,10 @@ class CheckEntry(_Options):
     """A pattern for the first line that is not blank."""
     last_line: str | None = None
     """A pattern for the last line that is not blank."""
-    min_words: int | None = Field(None, ge=0, strict=True)
-    max_words: int | None = Field(None, ge=0, strict=True)
-    min_lines: int | None = Field(None, ge=0, strict=True)
-    max_lines: int | None = Field(None, ge=0, strict=True)
+    min_words: Count | None = None
+    max_words: Count | None = None
+    min_lines: Count | None = None
+    max_lines: Count | None = None
     """Blank lines are not counted."""
     valid_json: bool | None = None
     not_copied_from: str | None = None
