@@ -139,3 +139,12 @@ def test_the_export_has_a_line_a_question_with_the_raw_answer(tmp_path):
     assert len(rows) == 5 * 9
     assert (row["answer"], row["outcome"]) == (f' "{row["expected"]}".\n', "correct")
     assert {row["image_tokens"] for row in rows if row["configuration"] == "text"} == {None}
+
+
+def test_with_no_pick_the_conclusion_names_the_nearest_and_what_it_lacked(tmp_path):
+    scripts = dict.fromkeys(["lines", "roomy", "packed"], wrong_on_second) | {"shrunk": lambda q: "ILEGIVEL"}
+    (front,) = frontiers(results(run_of(tmp_path, scripts)))
+    sentence = density.conclusion(front)
+    assert "no pick among 4 configurations (1 accepted but abstaining, 3 rejected)" in sentence
+    assert "The nearest, packed, read 5 of 6 needles" in sentence
+    assert sentence.endswith("rejected: 1 silently wrong.")

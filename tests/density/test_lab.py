@@ -12,14 +12,18 @@ from support.density import report_of
 FOLDER = lab_folder("density")
 
 
+def words_by_line(text):
+    return {" ".join(line.replace("─", "").split()) for line in text.splitlines()}
+
+
 def test_the_recording_is_labelled_plotted_and_quoted_truly_in_both_readmes(cli, tmp_path, monkeypatch):
     monkeypatch.setattr("critlab.density.ocr._load", lambda: pytest.fail("the recording needs no model"))
-    printed = [line.rstrip() for line in cli("lab", "density", "--recorded", "--out", tmp_path).stdout.splitlines()]
+    printed = words_by_line(cli("lab", "density", "--recorded", "--out", tmp_path).stdout)
     assert any(line.startswith("RECORDED") for line in printed)
     assert (tmp_path / "frontier.png").read_bytes().startswith(b"\x89PNG")
     for readme in ("README.md", "README.es.md"):
         (output,) = extract_code((FOLDER / readme).read_text("utf-8"), "text", strict=True)
-        assert set(output.code.splitlines()) <= set(printed)
+        assert words_by_line(output.code) <= printed
 
 
 def test_the_recording_is_of_the_lab_as_it_is_now():

@@ -54,9 +54,22 @@ def conclusion(front: Frontier) -> str:
     statuses = [result.decision.status for result in pages]
     names = {"accepted": "accepted but abstaining", "rejected": "rejected", "undecided": "undecided"}
     counts = ", ".join(f"{statuses.count(status)} {name}" for status, name in names.items() if status in statuses)
-    hopeful = [r for r in pages if r.decision.status == "undecided" and r.needles.correct == r.needles.total > 0]
-    hint = f" {hopeful[0].name} read every needle, but: {hopeful[0].decision.reason}." if hopeful else ""
-    return f"{front.title}: no pick among {counted(len(pages), 'configuration')} ({counts}).{hint}"
+    return f"{front.title}: no pick among {counted(len(pages), 'configuration')} ({counts}).{_nearest(pages)}"
+
+
+def _nearest(pages: Sequence[Result]) -> str:
+    """The configuration that read the most, the safer and then the cheaper among equals, and what it lacked."""
+
+    def merit(result: Result) -> tuple[int, int, float]:
+        return result.needles.correct, -result.needles.silent_wrong, result.spending.saving if result.spending else 0
+
+    best = max(pages, key=merit)
+    if not best.needles.correct:
+        return " None read a needle."
+    spending, decision = best.spending, best.decision
+    saved = f" for about {spending.saving:.0%} fewer tokens" if spending and spending.saving > 0 else ""
+    read = f"{best.needles.correct} of {best.needles.total} needles{saved}"
+    return f" The nearest, {best.name}, read {read}, and is {decision.status}: {decision.reason}."
 
 
 def route_conclusion(route: Route) -> str:

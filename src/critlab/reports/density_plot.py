@@ -33,7 +33,7 @@ _REQUESTS_PRICED = 1000
 
 def plot(run: Run, cut: str | None = None, *, format: str = "svg") -> bytes:
     """The frontier as a self-contained image."""
-    fronts = frontiers(results(run, cut))
+    fronts = [front for front in frontiers(results(run, cut)) if any(map(front.point, front.results))]
     heights = [max(3.6, 1 + 0.38 * len(front.results)) for front in fronts] or [1.0]
     # Names are the user's text, in which a dollar sign starts no formula.
     with matplotlib.rc_context({"text.parse_math": False, "svg.hashsalt": "critlab", "font.size": 10}):
@@ -42,7 +42,7 @@ def plot(run: Run, cut: str | None = None, *, format: str = "svg") -> bytes:
         for index, front in enumerate(fronts):
             _panel(figure.add_subplot(grid[index]), front)
         if not fronts:
-            figure.text(0.5, 0.5, "No configuration was read directly, so there is no frontier.", ha="center")
+            figure.text(0.5, 0.5, "No configuration has both a cost and answers, so there is no frontier.", ha="center")
         image = io.BytesIO()
         figure.savefig(image, format=format, metadata={"Date": None} if format == "svg" else None)
     return image.getvalue()
