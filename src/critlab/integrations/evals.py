@@ -37,7 +37,6 @@ from critlab.integrations.importing.evals_report import read_report_object
 from critlab.judges.abstention import SENTINELS, detect_abstention, require_words
 from critlab.judges.exact_read import ExactRead
 from critlab.judges.verdict import CheckResult, Verdict
-from critlab.local.model import choose_model
 from critlab.subjects.protocol import Answer
 
 __all__ = ["EVALUATOR_TYPES", "Abstains", "CriticApproves", "Meets", "Outcomes", "ReadsExactly"]
@@ -159,6 +158,8 @@ class CriticApproves(_VerdictEvaluator):
     """Whether the critic is shown what the output answers."""
 
     def __post_init__(self) -> None:
+        from critlab.local.model import choose_model  # It imports the OpenAI SDK, which only a critic needs.
+
         model = self.model if isinstance(self.model, Model) else choose_model(self.model)
         self._critic = Critic(model, self.criteria, model_settings=self.model_settings)
 
