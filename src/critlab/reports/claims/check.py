@@ -163,7 +163,8 @@ class _Checker:
             right = " ".join(edited(self.page.prose, edits, figure).split())
             fault, cause = self._diagnose(scope, name, match, edits)
             message = f"it is {right}, not {shown}{cause}." if match else f"it is {right}, and is not filled in."
-            yield Finding(line, fault, claim, message, shown, right, edits)
+            written = [Edit(self.page.as_written(edit.span), edit.text) for edit in edits]
+            yield Finding(line, fault, claim, message, shown, right, written)
         if not isinstance(value, Unknown):
             yield from self._wrong_kind(line, claim, figure, QUANTITIES[name].kind(scope))
         if name != "cut":

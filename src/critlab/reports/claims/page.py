@@ -14,6 +14,8 @@ import pyromark
 from critlab.errors import InputError
 
 _OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH | pyromark.Options.ENABLE_FOOTNOTES
+_SPELT = re.compile(r"(?:&#?\w+;|\\\W)\Z")
+_LONGEST_ENTITY = 12
 _HTML = re.compile(r"<!--.*?(?:-->|\Z)|<[^<>]*>|(?P<text>[^<]+)", re.DOTALL)
 
 
@@ -60,6 +62,12 @@ class Page:
 
     def words(self, span: Span) -> str:
         return " ".join(self.prose[span.start : span.end].split())
+
+    def as_written(self, span: Span) -> Span:
+        """With the rest of the entity, or the backslash, that its first character is written with."""
+        start = span.start
+        spelt = _SPELT.search(self.source, max(0, start - _LONGEST_ENTITY), start + 1) if span.end > start else None
+        return Span(spelt.start(), span.end) if spelt else span
 
     def is_code(self, position: int) -> bool:
         return any(position < span.end for span in _last_before(self.code, position))

@@ -200,7 +200,9 @@ def _sent(meaning: str, figure: str, unit: Unit, *, is_cost: bool = True) -> Qua
     def kind(scope: Scope) -> Kind | None:
         if not is_cost or (spending := scope.density.spending) is None:
             return None
-        return "modelled" if spending.billed_tokens is None else "observed"
+        # A saving also rests on the text's tokens, which only a hosted text control measures.
+        billed = spending.billed_tokens is not None and (spending.text_measured or figure != "saving")
+        return "observed" if billed else "modelled"
 
     return Quantity(meaning, lambda s: _number(getattr(s.density.spending, figure, None), unit), kind)
 

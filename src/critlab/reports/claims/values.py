@@ -49,7 +49,7 @@ class Value(Protocol):
 
 
 def _signed(name: str) -> str:
-    return rf"(?P<{name}>(?P<{name}_sign>(?<![\w%])[-+−–])?(?P<{name}_unit> ?\$ ?)?(?P<{name}_digits>{NUMBER}))"
+    return rf"(?P<{name}>(?P<{name}_sign>(?<![\w%])[-+−–])?(?:\$ ?)?(?P<{name}_digits>{NUMBER}))"
 
 
 _PERCENT = r"(?P<percent>\s*(?:%|percent\b|per cent\b|por ciento\b))?"
@@ -102,7 +102,7 @@ class Number:
     def write(self, style: Style) -> str:
         scale = 100 if self.unit in ("rate", "change", "points") else 1
         decimals = 0 if self.unit == "mean" and self.value >= 100 else _DECIMALS[self.unit]
-        if self.unit == "p" and self.value < 0.001:
+        if self.unit == "p" and self.value < 1e-6:
             return f"< 0{style.mark}001"
         right = numbers.rounded(self.value * scale, decimals, [edge * scale for edge in self._edges])
         sign = "−" if right < 0 else "+" if right > 0 and self.unit in ("change", "points") else ""

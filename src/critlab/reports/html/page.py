@@ -153,7 +153,7 @@ def _drafts(arms: Mapping[str, Drafting], summary: Summary) -> Iterator[Block]:
         ],
     )
     yield Paragraph(
-        "The last column counts the drafts that a critic approved, of those that it reviewed and the task's judge fails.",
+        "The last column: of the drafts that the task's judge fails and a critic reviewed, those that it approved.",
         "quiet",
     )
 

@@ -1,0 +1,257 @@
+"""The HTML report, in a real browser."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from critlab import Answer, Attempt
+from critlab.experiments.exchange import opened
+from critlab.reports.document import printable
+from critlab.reports.html.page import to_html, write_html
+from support import published
+from support.published import HOSTILE
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+LAPTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 740}
+QUIET = (
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+)
+# The least contrast between any text and the nearest solid background behind it, as WCAG defines it.
+LEAST_CONTRAST = """() => {
+  const light = (colour) => {
+    const [r, g, b] = colour.match(/[\\d.]+/g).map((v) => ((v / 255 + 0.055) / 1.055) ** 2.4);
+    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+  };
+  const behind = (e) => getComputedStyle(e).backgroundColor.match(/^rgb\\(.*/)?.[0] ?? behind(e.parentElement);
+  const texts = [...document.querySelectorAll("main *")]
+    .filter((e) => e.firstChild?.data?.trim() && e.checkVisibility());
+  return Math.min(...texts.map((e) => {
+    const [a, b] = [getComputedStyle(e)[e instanceof SVGElement ? "fill" : "color"], behind(e)].map(light);
+    return Math.max(a / b, b / a);
+  }));
+}"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if program is None:
+        pytest.skip("there is no Chromium on PATH (.ci/install-browser installs Debian's)")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a file offline. Any request but for that file, any error and any dialog fails the test."""
+    contexts, faults = [], []
+
+    def open_page(path, viewport=LAPTOP, **options):
+        contexts.append(browser.new_context(viewport=viewport, offline=True, **options))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(120_000)
+        page.on("request", lambda r: r.url == path.as_uri() or r.url.startswith("data:") or faults.append(r.url))
+        for event in ("console", "pageerror"):
+            page.on(event, faults.append)
+        page.goto(path.as_uri())
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert [str(fault) for fault in faults] == []
+
+
+def page_of(*runs, cut=None):
+    path = runs[0].path.parent / "report.html"
+    write_html(path, runs, cut)
+    return path
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    return page_of(published.study(tmp_path_factory.mktemp("study") / "run"), cut="critlab")
+
+
+def on_first_screen(locator):
+    box = locator.bounding_box()
+    return box["y"] + box["height"] <= locator.page.viewport_size["height"]
+
+
+def focused(page):
+    return page.evaluate("document.activeElement.ariaLabel")
+
+
+def fits_sideways(page, selector="html"):
+    return page.eval_on_selector(selector, "e => e.scrollWidth <= e.clientWidth")
+
+
+def test_the_first_screen_has_the_conclusion_and_the_difference_with_its_interval(visit, study):
+    page = visit(study)
+    sentence, headline = page.locator(".sentences .strong"), page.locator(".headline")
+    assert sentence.inner_text().startswith("lore helps on these 6 tasks")
+    assert headline.inner_text().split() == ["+55.6", "points", "95%", "interval", "+13.2", "to", "+97.9"]
+    assert all(map(on_first_screen, [sentence, headline, *page.locator("figure svg").all()]))
+
+
+def test_the_page_holds_the_whole_report(visit, study):
+    text = visit(study).locator("main").inner_text()
+    parts = ["1 error", "Mechanism", "Every cut", "3 verdicts flipped", "t1, lore, trial 2: pass → fail"]
+    parts += ["Modelled cost", "Observed cost", "Provenance", "The answers were scripted."]
+    assert [part for part in parts if part not in text] == []
+
+
+def test_a_cell_opens_the_answers_side_by_side_with_their_evidence(visit, study):
+    page = visit(study)
+    page.get_by_label("t1, cold: 0 of 3 passed").click()
+    cold, lore = page.locator("#columns > section").all()
+    assert cold.bounding_box()["y"] == lore.bounding_box()["y"]
+    assert cold.locator("pre").inner_text() == "Well,\nmaybe not."
+    assert (cold.locator("mark.fail").inner_text(), lore.locator("mark.pass").inner_text()) == ("maybe", "yes")
+    checks = page.locator(".checks li").all_inner_texts()
+    assert [check.split()[0] for check in checks] == ["✗says-yes", "✗no-hedge", "✓says-yes", "✓no-hedge"]
+    cold.get_by_label("Trial 1 repair: pass").check()
+    assert cold.locator("pre").inner_text() == "yes, mended"
+
+
+def test_the_keyboard_alone_reaches_an_answer_and_comes_back(visit, study):
+    page = visit(study)
+    for _ in range(30):
+        page.keyboard.press("Tab")
+        if (focused(page) or "").startswith("t1"):
+            break
+    for key in ["ArrowRight", *["ArrowDown"] * 4, "Enter", "Tab", "Enter"]:
+        page.keyboard.press(key)
+    assert page.locator("#task").inner_text() == "t6"
+    for _ in range(30):
+        page.keyboard.press("Tab")
+        if page.evaluate("document.activeElement.name") == "arm-1":
+            break
+    page.keyboard.press("ArrowLeft")
+    assert "The provider fell over." in page.locator("#columns > section").last.inner_text()
+    page.keyboard.press("Escape")
+    page.locator(".grid tr:last-child button:focus").wait_for()
+    assert focused(page) == "t6, lore: 2 of 2 passed, 1 n/a"
+
+
+def test_outcomes_are_told_apart_without_colour(visit, study):
+    page = visit(study)
+    cells = [page.get_by_label(f"{name}:").text_content() for name in ("t3, cold", "t6, lore")]
+    assert cells == ["✓✗✗1/3", "✓✓○2/2 (1 n/a)"]
+    page.get_by_label("t1, cold").click()
+    underlines = page.eval_on_selector_all("mark", "all => all.map(e => getComputedStyle(e).textDecorationStyle)")
+    assert underlines == ["wavy", "solid"]
+
+
+def test_a_phone_needs_no_sideways_scrolling(visit, study):
+    page = visit(study, PHONE)
+    assert fits_sideways(page) and on_first_screen(page.locator(".headline"))
+    page.get_by_label("t1, lore").click()
+    assert fits_sideways(page, "dialog") and on_first_screen(page.locator(".chosen h3"))
+
+
+def test_light_and_dark_are_both_legible_charts_included(visit, study):
+    page = visit(study, color_scheme="dark")
+    backgrounds = []
+    for _ in range(2):
+        assert page.evaluate(LEAST_CONTRAST) >= 4.5
+        backgrounds.append(page.evaluate("Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/))"))
+        page.locator("#theme").click()
+    assert backgrounds[0] < 50 and backgrounds[1] > 200
+
+
+def test_without_scripts_the_grid_is_a_plain_table(visit, study):
+    assert "2/2 (1 n/a)" in visit(study, java_script_enabled=False).locator("noscript table").inner_text()
+
+
+def test_hostile_text_stays_text_even_with_no_content_policy(visit, tmp_path):
+    page = visit(page_of(published.hostile(tmp_path / "run")), PHONE, bypass_csp=True)
+    assert page.locator("h1").inner_text() == HOSTILE[0]
+    assert fits_sideways(page)
+    page.locator(".grid button").first.click()
+    for text in HOSTILE:
+        assert page.locator("#columns pre").first.text_content() == printable(text)
+        assert page.locator("img, svg:not([role]), a:not([href^='#'])").count() == 0
+        page.locator("#next").click(force=True)
+    assert page.evaluate("[window.hacked ?? null, document.scripts.length]") == [None, 3]
+
+
+def test_reflection_shows_the_score_by_round_and_a_diff(visit, tmp_path):
+    page = visit(page_of(published.drafted(tmp_path / "run")))
+    assert page.get_by_label("Score by round. naive: 0.0%; revised: 0.0%, 100.0%").is_visible()
+    assert page.locator(".legend dd").inner_text() == "asks itself"
+    page.locator("#read-drafts").click()
+    assert [page.locator(tag).inner_text().strip() for tag in ("del", "ins")] == ["maybe", "yes"]
+    assert "Commit to it." in page.locator("#columns").inner_text()
+
+
+def test_density_shows_the_frontier_the_pages_and_each_misread(cli, visit, tmp_path):
+    result = cli("report", EXAMPLES / "density_frontier" / "recorded", "--html", tmp_path / "r.html", "--json")
+    configurations = json.loads(result.stdout)["density"]["configurations"].values()
+    page = visit(tmp_path / "r.html", color_scheme="dark")
+    assert on_first_screen(page.locator("figure svg")) and page.evaluate(LEAST_CONTRAST) >= 4.5
+    assert page.eval_on_selector(".sheets img", "e => e.naturalWidth === e.width && e.width > 100")
+    wrong = sum(each[kind]["silent_wrong"] for each in configurations for kind in ("needles", "gist"))
+    assert page.locator(".misreads tbody tr").count() == wrong
+    assert page.locator(".misreads mark.fail").count() and page.locator(".misreads img").count()
+
+
+@pytest.mark.parametrize("lab", ["reflection_lab", "lore_ab"])
+def test_a_labs_recording_answers_on_the_first_screen(visit, tmp_path, lab):
+    with opened(EXAMPLES / lab / "recorded") as run:
+        write_html(tmp_path / "r.html", [run])
+    page = visit(tmp_path / "r.html")
+    shown = page.locator(".sentences .strong, figure svg").all()
+    assert len(shown) > 2 and all(map(on_first_screen, shown))
+
+
+def test_several_runs_share_one_grid(visit, tmp_path):
+    page = visit(page_of(published.study(tmp_path / "first"), published.study(tmp_path / "second")))
+    assert page.locator("h1").inner_text() == "2 runs together"
+    page.get_by_label("t3, cold: 2 of 6 passed").click()
+    page.locator(".chosen").get_by_role("radio").last.check()
+    assert str(tmp_path / "second") in page.locator(".chosen").inner_text()
+
+
+def test_ten_thousand_attempts_are_drawn_a_screenful_at_a_time(visit, tmp_path):
+    attempts = [
+        Attempt(f"task-{n}", arm, 1, Answer(f"{'no' if (n, arm) == (4321, 'b') else 'yes'} {n} {'word ' * 100}"))
+        for n in range(5000)
+        for arm in "ab"
+    ]
+    page = visit(page_of(published.stored(tmp_path / "run", attempts)))
+    assert page.evaluate("document.querySelectorAll('*').length") < 2000
+    page.locator("#later").click()
+    assert page.locator("#showing").inner_text() == "Tasks 51 to 100 of 5,000"
+    page.locator("#find").fill("TASK-4999")
+    assert page.locator(".grid tbody th").all_inner_texts() == ["task-4999"]
+    page.locator("#find").clear()
+    page.locator("#show").select_option("differ")
+    page.locator(".grid button").last.click()
+    assert page.locator(".chosen pre").inner_text().startswith("no 4321 word")
+
+
+def test_a_lone_arm_with_nothing_graded_still_has_a_page(visit, tmp_path):
+    page = visit(page_of(published.stored(tmp_path / "run", [Attempt("t", "only", 1, Answer(""))])))
+    page.get_by_label("t, only: 0 of 0 passed, 1 n/a").click()
+    assert "n/a · empty" in page.locator("#columns").inner_text()
+
+
+def test_the_same_run_gives_the_same_file(tmp_path):
+    run = published.drafted(tmp_path / "run")
+    assert to_html([run]) == to_html([run])
+
+
+def test_another_kind_of_file_is_not_overwritten(cli, tmp_path):
+    run = published.drafted(tmp_path / "run")
+    result = cli("report", run.path, "--html", run.path / "run.sqlite")
+    assert result.exit_code == 2 and "is not an HTML file" in result.stderr
+    assert cli("report", run.path).exit_code == 0
