@@ -61,6 +61,8 @@ def body_of(path):
         "+55.6 percentage points<!-- claim lore difference -->, 56<!-- claim difference -->",
         "&minus;55.6<!-- claim cold difference baseline=lore -->, -56<!-- claim cold difference baseline=lore -->",
         "+13.2 to +97.9<!-- claim interval -->, [13, 98]<!-- claim interval -->, 13–98<!-- claim interval -->",
+        "Round 5 in 7/18<!-- claim cold passed -->; al 95 %, 13,2 a 97,9<!-- claim interval -->",
+        "7\xa0of\xa018<!--\xa0claim\xa0“cold”\xa0passed\xa0-->",
         "entre 13,2 y 97,9<!-- claim interval -->",
         "p &lt; 0.01<!-- claim p_these_tasks -->, p = .02<!-- claim p_like_these -->",
         "It helps<!-- claim conclusion -->. Ayuda<!-- claim conclusion -->.",
@@ -254,6 +256,7 @@ def test_marks_change_nothing_that_is_rendered(document, findings):
         ("7/18<!-- claim cold passed run=nowhere -->", "There is no run in"),
         ("3<!-- claim difference task=t1 -->", "can't be narrowed"),
         ("7/18 was what we saw<!-- claim cold passed -->", "holds no figure such as 7/18"),
+        ("7/18<!-- claim cold rate -->", "holds no figure such as 38.9%"),
         ("No ayuda<!-- claim conclusion -->", "holds no figure"),
         ("<!-- claim table columns=passed -->\nText.", "no table follows"),
         (

@@ -188,6 +188,7 @@ def test_reflection_shows_the_score_by_round_and_a_diff(visit, tmp_path):
     page = visit(page_of(published.drafted(tmp_path / "run")))
     assert page.get_by_label("Score by round. naive: 0.0%; revised: 0.0%, 100.0%").is_visible()
     assert page.locator(".legend dd").inner_text() == "asks itself"
+    assert "the critic approved 1 of 1 in naive and 0 of 1 in revised." in page.locator("#conclusion").inner_text()
     page.locator("#read-drafts").click()
     assert [page.locator(tag).inner_text().strip() for tag in ("del", "ins")] == ["maybe", "yes"]
     assert "Commit to it." in page.locator("#columns").inner_text()
@@ -219,6 +220,23 @@ def test_several_runs_share_one_grid(visit, tmp_path):
     page.get_by_label("t3, cold: 2 of 6 passed").click()
     page.locator(".chosen").get_by_role("radio").last.check()
     assert str(tmp_path / "second") in page.locator(".chosen").inner_text()
+
+
+def test_runs_of_one_arm_each_are_set_side_by_side(visit, tmp_path):
+    runs = [
+        published.stored(tmp_path / name, [Attempt("t", "task", 1, Answer(name))], facets={"task": {"model": name}})
+        for name in ("no", "yes")
+    ]
+    page = visit(page_of(*runs))
+    page.get_by_label("t, yes: 1 of 1 passed").click()
+    assert page.locator("#columns pre").all_inner_texts() == ["no", "yes"]
+
+
+def test_several_comparisons_are_summed_up_in_a_sentence(tmp_path):
+    texts = {"base": "no", "better": "yes", "same": "no"}
+    attempts = [Attempt(f"t{n}", arm, 1, Answer(text)) for n in range(8) for arm, text in texts.items()]
+    html = to_html([published.stored(tmp_path / "run", attempts)])
+    assert "Against base, on these tasks, better helps; for 1 other arm it is inconclusive." in html
 
 
 def test_ten_thousand_attempts_are_drawn_a_screenful_at_a_time(visit, tmp_path):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -27,7 +28,7 @@ Fault = Literal["value", "denominator", "cut", "kind", "arm", "verdict"]
 _LARGEST_DOCUMENT = 10 * MEGABYTE
 _LONGEST_FIGURE = 200
 # A unit may stand between a figure and its mark, as in "+23.1 percentage points".
-_UNIT = regex.compile(r"[\s%×)\]]*(?:[^\W\d]+[\s)\]]*){0,2}+")
+_UNIT = re.compile(r"[\s%×)\]]*(?:[^\W\d]+[\s)\]]*){0,2}+")
 
 
 @dataclass(frozen=True)
@@ -130,14 +131,14 @@ class _Checker:
             return [(self._blank_cell(mark.span), None)]
         found: list[tuple[Span, Match | None]] = []
         for value in reversed(values):
-            last = list(_compiled(value.pattern).finditer(prose, max(start, end - _LONGEST_FIGURE), end))[-1:]
-            if not last or not (found or mark.is_cell or _UNIT.fullmatch(prose, last[0].end(), end)):
+            last = _last_figure(value, prose, Span(max(start, end - _LONGEST_FIGURE), end))
+            if not last or not (found or mark.is_cell or _UNIT.fullmatch(prose, last.end(), end)):
                 where = "this cell" if mark.is_cell else "the text just before this mark"
                 raise InputError(
                     f"{where} holds no figure such as {value.write(self.style)}: write one, or ? for --fix to fill in."
                 )
-            found.insert(0, (Span(*last[0].span()), None if last[0]["blank"] else last[0]))
-            end = last[0].start()
+            found.insert(0, (Span(*last.span()), None if last["blank"] else last))
+            end = last.start()
         if mark.is_cell and sum(map(str.isdigit, prose[start : mark.span.end])) > sum(
             sum(map(str.isdigit, prose[span.start : span.end])) for span, _ in found
         ):
@@ -221,6 +222,13 @@ class _Checker:
         if named and scope.arm_name and scope.arm_name not in named:
             message = f"the table gives this figure to {named[0]}: mend its label, or the mark."
             yield Finding(line, "arm", f"{scope.arm_name} {mark.reference.quantities[0]}", message, named[0])
+
+
+def _last_figure(value: Value, prose: str, within: Span) -> Match | None:
+    """The longest of those that end last: in "5 in 33/36" the figure is not "5 in 33"."""
+    # The stubs leave one of this method's arguments untyped.
+    found = _compiled(value.pattern).finditer(prose, *within, overlapped=True)  # pyright: ignore[reportUnknownMemberType]
+    return max(found, key=lambda match: (match.end(), -match.start()), default=None)
 
 
 @lru_cache

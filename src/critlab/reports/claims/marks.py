@@ -13,6 +13,9 @@ from critlab.reports.claims.page import Grid, Page, Span
 
 _SETTINGS = ("run", "cut", "baseline", "task", "round")
 _SKIP = "-"
+# Editors curl quotation marks and paste hard spaces; a backslash is a Windows path's, not an escape.
+_AS_TYPED = str.maketrans("“”\xa0\u202f\\", '""  /')
+_MARGIN = re.compile(r"[\s>]*+(?:(?:[-+*]|\d+[.)])\s+)?")
 # Also what an editor's smart punctuation makes of a comment's opening.
 _OPENING = re.compile(r"<![-–— ]{0,5}\s{0,80}(?P<word>[A-Za-z]{4,7})\b")
 
@@ -67,8 +70,7 @@ class _Reader:
     def read(self, comment: Span, keyword: str, text: str) -> list[Mark]:
         page, (previous, self.previous) = self.page, (self.previous, comment.end)
         words = self._split(comment, text.removeprefix(":"))
-        before = page.source[page.line_at(comment.start).start : comment.start]
-        starts_line = re.fullmatch(r"[\s>]*(?:(?:[-+*]|\d+[.)])\s+)?", before) is not None
+        starts_line = _MARGIN.fullmatch(page.source, page.line_at(comment.start).start, comment.start) is not None
         if keyword == "claim" and words[:1] != ["table"]:
             if starts_line:
                 raise page.error(
@@ -128,8 +130,7 @@ class _Reader:
 
     def _split(self, place: Span, text: str) -> list[str]:
         try:
-            # A backslash is a Windows path's, not an escape.
-            return shlex.split(re.sub("[“”]", '"', text).replace("\\", "/"))
+            return shlex.split(text.translate(_AS_TYPED))
         except ValueError:
             raise self.page.error(place.start, "a quotation mark in this mark is never closed: close it.") from None
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from critlab.errors import InputError
 from critlab.experiments.comparison import Comparison, Tally
@@ -50,11 +50,11 @@ class Figures:
 
     @cached_property
     def drafting(self) -> dict[str, Drafting]:
-        return drafting(self.runs, self.cut)
+        return drafting(self.summary.runs, self.cut)
 
     @cached_property
     def audits(self) -> list[Mechanism]:
-        if audits := [audit for run in self.runs if (audit := audit_run(run, self.cut))]:
+        if audits := [audit for run in self.summary.runs if (audit := audit_run(run, self.cut))]:
             return audits
         raise InputError(f"no arm of {self.runs[0].label} has guidance, so it has no mechanism audit.")
 
@@ -62,7 +62,7 @@ class Figures:
     def density(self) -> dict[str, Result]:
         from critlab.density.frontier import results
 
-        return {result.name: result for run in self.runs for result in results(run, self.cut)}
+        return {result.name: result for run in self.summary.runs for result in results(run, self.cut)}
 
 
 @dataclass(frozen=True)
@@ -115,10 +115,15 @@ def _pick(noun: str, name: str, among: Mapping[str, _T]) -> _T:
     return among[name]
 
 
-class Quantity(NamedTuple):
+def _no_kind(scope: Scope) -> Kind | None:
+    return None
+
+
+@dataclass(frozen=True)
+class Quantity:
     meaning: str
     compute: Callable[[Scope], Value]
-    kind: Callable[[Scope], Kind | None] = lambda scope: None
+    kind: Callable[[Scope], Kind | None] = _no_kind
     """Whether it is a cost that was modelled, or one that was observed."""
     takes: str | None = None
     """The one setting that narrows it."""

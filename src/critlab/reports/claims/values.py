@@ -55,7 +55,7 @@ def _signed(name: str) -> str:
 _PERCENT = r"(?P<percent>\s*(?:%|percent\b|per cent\b|por ciento\b))?"
 _ROUGHLY = r"(?P<roughly>(?:\b(?:about|roughly|around|some|un[oa]s|cerca de|aproximadamente)|[~≈])\s*)?"
 _LESS = r"(?P<less>(?:\s+\w+)?\s+(?:fewer|less|lower|worse|menos|menor|peor)\b)?"
-_ONE = rf"{_ROUGHLY}(?P<bound>[<≤>≥]\s*)?{_signed('n')}{_PERCENT}{_LESS}"
+_ONE = rf"{_ROUGHLY}(?P<bound>[<≤>≥]\s*)?(?<!\d[.,]?|/\s*){_signed('n')}{_PERCENT}{_LESS}"
 
 Unit = Literal["count", "mean", "dollars", "rate", "change", "points", "p"]
 _DECIMALS: dict[Unit, int] = {"count": 0, "mean": 2, "dollars": 4, "rate": 1, "change": 1, "points": 1, "p": 3}
@@ -131,7 +131,7 @@ class Share:
 
     @property
     def pattern(self) -> str:
-        of = r"\s*(?:/|\b(?:out of|of|in|de|sobre)(?: (?:the|los|las|cada))?\b)\s*"
+        of = r"\s*(?:/|\b(?:out\sof|of|in|de|sobre)(?:\s(?:the|los|las|cada))?\b)\s*"
         na = rf"(?:\s*\({_signed('na')} n/[ad]\))?"
         return rf"(?:{_signed('count')}{of}{_signed('total')}{na}|{_ONE})"
 

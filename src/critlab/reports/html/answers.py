@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from markupsafe import Markup
 
 from critlab.experiments.mechanism import Finding, audit_run
+from critlab.experiments.pooling import task_labels
 from critlab.experiments.records import Attempt, TaskRecord
 from critlab.experiments.rounds import Draft, drafts_of
 from critlab.experiments.run import Run
-from critlab.experiments.summary import UNGRADED, Summary, describe_model, task_labels
+from critlab.experiments.summary import UNGRADED, Summary, describe_model
 from critlab.judges.exact_read import ExactRead
 from critlab.judges.fences import with_line_feeds
 from critlab.judges.verdict import Judge, Verdict
@@ -42,10 +43,11 @@ class Answers:
                 self._tasks.setdefault(labels[task.id], task)
             self._take(run, cut, labels, origin=run.label if len(summary.runs) > 1 else None)
 
-    def grid(self) -> Markup:
+    def grid(self, legend: Mapping[str, str]) -> Markup:
         """By task and arm, the initial of how each first attempt ended: pass, fail, abstained or n/a."""
         rows = [[printable(name), list(map("".join, self._outcomes[name]))] for name in self._answered()]
-        return Markup(_json({"arms": list(map(printable, self._arms)), "rows": rows}))
+        words = [printable(legend.get(arm, "")) for arm in self._arms]
+        return Markup(_json({"arms": list(map(printable, self._arms)), "legend": words, "rows": rows}))
 
     def lines(self) -> Iterator[Markup]:
         """A line of JSON for each row of the grid."""
@@ -65,7 +67,7 @@ class Answers:
             name, arm, judge = labels[attempt.task], self._arms[attempt.arm], judges.get(attempt.task)
             if isinstance(judge, ExactRead):
                 self._expected[name] = judge.expected
-            shown = _attempt(attempt, judge, findings.get(attempt.key[:4]), origin) | {"arm": arm}
+            shown: Json = _attempt(attempt, judge, findings.get(attempt.key[:4]), origin) | {"arm": arm}
             self.has_drafts |= "drafts" in shown
             self._attempts.setdefault(name, []).append(_json(shown))
             outcomes = self._outcomes.setdefault(name, [[] for _ in self._arms])

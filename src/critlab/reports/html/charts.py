@@ -41,11 +41,13 @@ class Chart:
 def differences(summary: Summary) -> Chart:
     """Each arm's difference from the baseline, over the differences of its single tasks."""
     comparisons = summary.comparisons
-    told = [_told(comparison) for comparison in comparisons]
+    told = [_told(comparison, summary) for comparison in comparisons]
     with svg.drawing():
         # The page writes a lone difference large, above its chart.
         beside = [""] if len(comparisons) == 1 and comparisons[0].difference is not None else told
-        figure, axes = _rows([comparison.arm for comparison in comparisons], beside, inches_each=0.75)
+        figure, axes = _rows(
+            [comparison.arm for comparison in comparisons], beside, inches_each=0.85 if len(comparisons) == 1 else 0.65
+        )
         drawn = [_difference(axes, row, each, summary.grid) for row, each in enumerate(comparisons)]
         reach = min(100.0, max(10.0, *(abs(value) for values in drawn for value in values)))
         axes.set_xlim(-1.08 * reach, 1.08 * reach)
@@ -62,14 +64,17 @@ def differences(summary: Summary) -> Chart:
         "the dotted line the worst to best case of the n/a" * any(each.bounds for each in comparisons),
         "circles count the tasks at each difference" * any(each.tasks > 1 for each in comparisons),
     ]
-    return Chart(f"Difference from {summary.baseline}", image, "; ".join(filter(None, parts)) + ".")
+    if not any(each.interval for each in comparisons):
+        parts.append("these tasks give no interval")
+    return Chart(f"Difference in pass rate from {summary.baseline}", image, "; ".join(filter(None, parts)) + ".")
 
 
-def _told(comparison: Comparison) -> str:
+def _told(comparison: Comparison, summary: Summary) -> str:
     if comparison.difference is None:
         return "no task graded in both"
-    interval = " to ".join(map(points, comparison.interval or ())) or "no interval"
-    return f"{points(comparison.difference)} ({interval})"
+    tallies = (summary.arms[arm].tally for arm in (comparison.arm, comparison.baseline))
+    counts = " against ".join(f"{tally.passed}/{tally.graded}" for tally in tallies)
+    return f"{points(comparison.difference)} ({' to '.join(map(points, comparison.interval or ())) or counts})"
 
 
 def _difference(axes: Axes, row: int, comparison: Comparison, grid: Grid) -> list[float]:
@@ -89,11 +94,11 @@ def _difference(axes: Axes, row: int, comparison: Comparison, grid: Grid) -> lis
         # Counts are written only where they have room.
         for value, following in zip(values, [*values[1:], math.inf], strict=True):
             if following - value > max(map(abs, values)) / 6:
-                place = {"xytext": (7, -3), "textcoords": "offset points", "annotation_clip": False}
-                axes.annotate(f"{by_task[value]:,}", (value, row + 0.3), color=QUIET, fontsize=9, **place)
+                count = f"{by_task[value]:,}"
+                axes.annotate(count, (value, row + 0.3), (7, -3), textcoords="offset points", color=QUIET, fontsize=9)
     bounds, interval = ([max(-100, min(100, 100 * end)) for end in ends or ()] for ends in _ranges(comparison))
     axes.plot(bounds, [row - 0.12] * len(bounds), color=WARNING, linestyle=":", marker="|", linewidth=1.5)
-    axes.plot(interval, [row] * len(interval), color=colour, linewidth=3, marker="|", markersize=10, zorder=3)
+    axes.plot(interval, [row] * len(interval), "|-", color=colour, linewidth=3, markersize=10, solid_capstyle="butt")
     axes.plot(100 * comparison.difference, row, "D", color=colour, markersize=10, markeredgecolor=PAPER, zorder=4)
     return [*by_task, *bounds, *interval]
 
@@ -125,13 +130,13 @@ def scores_by_round(arms: Mapping[str, Drafting]) -> Chart:
     rounds = range(1, max(arm.rounds for arm in arms.values()) + 1)
     scores = {name: [arm.score_after(n).mean for n in rounds[: arm.rounds]] for name, arm in arms.items()}
     with svg.drawing():
-        figure = Figure(figsize=(_INCHES, 2.7), layout="constrained")
+        figure = Figure(figsize=(_INCHES, 2.5), layout="constrained")
         axes = figure.add_subplot()
         for index, ((name, means), (colour, marker, line)) in enumerate(zip(scores.items(), cycle(_LINES))):
             # Arms often tie, and would hide one another.
             shift = 0.03 * (index - (len(scores) - 1) / 2) * min(1, 4 / len(scores))
             known = [(n + shift, mean) for n, mean in enumerate(means, 1) if mean is not None]
-            label = f"{_name(name, 14)}  {percent(known[-1][1] if known else None)}"
+            label = f"{_name(name, 14)}: {percent(known[-1][1] if known else None)}"
             axes.plot(
                 *zip(*known or [(math.nan, math.nan)], strict=True), line, color=colour, marker=marker, label=label
             )
@@ -144,7 +149,9 @@ def scores_by_round(arms: Mapping[str, Drafting]) -> Chart:
         _plain(axes)
         description = "; ".join(f"{name}: {', '.join(map(percent, means))}" for name, means in scores.items())
         image = svg.inline(svg.saved(figure), printable(f"Score by round. {description}"))
-    return Chart("Score by round", image, "The mean score of the draft that each loop would have returned by then.")
+    return Chart(
+        "Score by round", image, "The judge's mean score for the draft that each loop would have returned by then."
+    )
 
 
 def _rows(names: Sequence[str], figures: Sequence[str], *, inches_each: float) -> tuple[Figure, Axes]:

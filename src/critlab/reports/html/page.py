@@ -24,7 +24,7 @@ from critlab.experiments.summary import Summary, describe_model, summarise
 from critlab.reports import mechanism
 from critlab.reports import run as report
 from critlab.reports.document import Block, Heading, Paragraph, Table, printable
-from critlab.reports.figures import UNKNOWN, number, passes, percent
+from critlab.reports.figures import UNKNOWN, counted, number, passes, percent
 from critlab.reports.html import charts
 from critlab.reports.html.answers import Answers
 
@@ -58,8 +58,9 @@ def write_html(path: Path, runs: Sequence[Run], cut: str | None = None, baseline
 
 def to_html(runs: Sequence[Run], cut: str | None = None, baseline: str | None = None) -> str:
     """One self-contained page."""
-    summary = summarise(runs, cut, baseline)
     head, conclusion, *sections = _sections(report.blocks(runs, cut, baseline))
+    summary = summarise(runs, cut, baseline)
+    runs = summary.runs  # Their arms have the names that the report gives them.
     # Wherever the report has them, a page shows them beside its conclusion.
     warnings = list(report.warnings(summary))
     for section in (conclusion, *sections):
@@ -83,6 +84,7 @@ def to_html(runs: Sequence[Run], cut: str | None = None, baseline: str | None = 
         if answers.has_drafts:
             arms = drafting(runs, cut)
             top.append(charts.scores_by_round(arms))
+            conclusion.blocks += _approvals(arms)
             sections.insert(0, Section("Drafts", list(_drafts(arms, summary)), "drafts"))
         else:
             top.append(charts.rates(summary))
@@ -99,6 +101,7 @@ def to_html(runs: Sequence[Run], cut: str | None = None, baseline: str | None = 
         head=head,
         conclusion=conclusion,
         lone=summary.comparisons[0] if len(summary.comparisons) == 1 and not density else None,
+        gist=_gist(summary) if len(summary.comparisons) > 1 and not density else None,
         legend=_legend(summary),
         charts=top,
         sections=sections,
@@ -130,11 +133,27 @@ def _with_pictures(sections: Sequence[Section], *, misreads: bool, pages: bool) 
     return [*rest, *([Section("The pages", exhibit="pages")] if pages else []), grid]
 
 
+def _gist(summary: Summary) -> str:
+    """Several comparisons in one sentence."""
+    shown = [f"{each.arm} {each.conclusion}" for each in summary.comparisons if each.conclusion != "inconclusive"]
+    if not shown:
+        return f"No arm is shown to pass more or less often than {summary.baseline}."
+    rest = len(summary.comparisons) - len(shown)
+    others = f"; for {counted(rest, 'other arm')} it is inconclusive" if rest else ""
+    return f"Against {summary.baseline}, on these tasks, {', '.join(shown)}{others}."
+
+
 def _legend(summary: Summary) -> dict[str, str]:
     """A few words on each arm, where its run's notes have them."""
     notes: list[Any] = [run.about.notes.get("arms") for run in summary.runs]
     described = [each for each in notes if hasattr(each, "items")]
     return {name: str(words) for each in described for name, words in each.items() if name in summary.arms}
+
+
+def _approvals(arms: Mapping[str, Drafting]) -> Iterator[Block]:
+    reviewed = {name: arm for name, arm in arms.items() if arm.failing_reviewed}
+    if counts := [f"{arm.failing_approved} of {arm.failing_reviewed} in {name}" for name, arm in reviewed.items()]:
+        yield Paragraph(f"Of the failing drafts that it reviewed, the critic approved {' and '.join(counts)}.")
 
 
 def _drafts(arms: Mapping[str, Drafting], summary: Summary) -> Iterator[Block]:
@@ -208,7 +227,7 @@ def _provenance(summary: Summary) -> Iterator[Block]:
 
 
 def _asset(name: str) -> str:
-    return resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
+    return resources.files("critlab.reports.html").joinpath(name).read_text(encoding="utf-8")
 
 
 def _template() -> jinja2.Template:

@@ -19,7 +19,7 @@ function make(tag, properties, ...children) {
 
 // The grid.
 
-const { arms, rows } = JSON.parse(byId("grid-data").textContent);
+const { arms, legend, rows } = JSON.parse(byId("grid-data").textContent);
 const tasks = rows.map(([name, outcomes], index) => ({ name, index, cells: outcomes.map(tally) }));
 const body = document.querySelector(".grid tbody");
 let listed = tasks;
@@ -157,7 +157,7 @@ function draft(shown, index) {
     { className: "draft", open: true },
     shown.changes && !changed && make("p", {}, `The same as draft ${index}.`),
     changed && folded(`Changes from draft ${index}`, { open: true }, marked(shown.changes)),
-    folded("Checks and text", { open: !shown.changes }, graded(shown)),
+    index ? folded("Checks and text", {}, graded(shown)) : graded(shown),
     opinion && make("p", { className: "critic" }, make("b", {}, CRITIC[opinion]), words && `\n${words}`),
   );
 }
@@ -196,7 +196,8 @@ function column(arm, attempts) {
   };
   const group = { className: "trials", role: "radiogroup", ariaLabel: `Trials of ${arms[arm]}` };
   const trials = attempts.length > 1 && make("div", group, attempts.map(choice));
-  return make("section", { className: "card", tabIndex: -1, ariaLabel: arms[arm] }, make("h3", {}, arms[arm]), trials, shown);
+  const title = make("h3", {}, arms[arm], " ", make("span", { className: "quiet" }, legend[arm]));
+  return make("section", { className: "card", ariaLabel: arms[arm] }, title, trials, shown);
 }
 
 function view(task, arm) {
