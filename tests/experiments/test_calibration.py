@@ -220,3 +220,13 @@ def test_criteria_come_from_feedback_and_limits():
 def test_bad_arguments_are_refused(grader, cases):
     with pytest.raises(InputError):
         calibrate(grader, cases)
+
+
+@pytest.mark.parametrize("name", ["naive-critic", "rubric-critic"])
+def test_the_published_rows_follow_from_the_stored_replies_and_todays_rubric(name):
+    stored = critlab.read_labels(PUBLISHED / f"{name}.jsonl", verdicts="verdict")
+    today = critlab.read_labels(PUBLISHED / "briefings.jsonl", against=Rubric.load("briefing"))
+    assert [(case.text, case.label) for case in stored] == [(case.text, case.label) for case in today]
+    result, wrong = stored.recorded, stored.recorded.false_approvals
+    row = f"| {result.judged} | {len(result.ungraded)} | {f'{wrong.count} of {wrong.of}' if wrong.of else '–'} |"
+    assert row in (PUBLISHED.parents[1] / "docs" / "calibration.md").read_text("utf-8")
