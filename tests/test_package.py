@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -10,15 +11,17 @@ HEAVY = ("pydantic_ai", "polars", "PIL", "logfire", "matplotlib")
 
 def imported_by(code):
     script = f"import sys\n{code}\nprint(*[name for name in {HEAVY} if name in sys.modules], file=sys.stderr)"
-    return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stderr.split()
+    environment = os.environ | {"PYDANTIC_DISABLE_PLUGINS": ""}
+    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True, check=True)
+    return done.stderr.split()
 
 
 def test_a_first_grade_imports_nothing_heavy():
     assert imported_by("import critlab; critlab.Rubric(must='a', scope='code').grade('```\\na\\n```')") == []
 
 
-def test_a_first_grade_with_a_rubric_file_imports_no_model_client_frame_or_image_library():
-    assert set(imported_by("import critlab; critlab.Rubric.load('briefing').grade('a')")) <= {"logfire"}
+def test_a_first_grade_with_a_rubric_file_imports_nothing_heavy():
+    assert imported_by("import critlab; critlab.Rubric.load('briefing').grade('a')") == []
 
 
 def test_the_help_imports_nothing_heavy():

@@ -32,7 +32,7 @@ Count = Annotated[int, Field(ge=0), BeforeValidator(_not_a_boolean)]
 
 
 class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, defer_build=True)
 
 
 class _Options(_Section):
