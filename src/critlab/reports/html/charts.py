@@ -9,7 +9,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import cycle, pairwise
 
 from markupsafe import Markup
 from matplotlib.axes import Axes
@@ -27,6 +27,8 @@ from critlab.reports.html.svg import ACCENT, BAD, GOOD, INK, PAPER, QUIET, RULE,
 # Narrow enough that the text can still be read at a phone's width.
 _INCHES = 4.7
 _LONGEST_NAME = 30
+# With more, the single tasks would stretch the axis until the interval is lost in its diamond.
+_MOST_TASKS_DRAWN = 50
 _COLOURS = {"helps": GOOD, "hurts": BAD, "inconclusive": INK}
 _LINES = ((ACCENT, "o", "-"), (BAD, "s", "--"), (GOOD, "^", "-."), (WARNING, "D", ":"), (INK, "v", "-"))
 
@@ -42,13 +44,15 @@ def differences(summary: Summary) -> Chart:
     """Each arm's difference from the baseline, over the differences of its single tasks."""
     comparisons = summary.comparisons
     told = [_told(comparison, summary) for comparison in comparisons]
+    by_task = 1 < max(comparison.tasks for comparison in comparisons) <= _MOST_TASKS_DRAWN
     with svg.drawing():
         # The page writes a lone difference large, above its chart.
         beside = [""] if len(comparisons) == 1 and comparisons[0].difference is not None else told
         figure, axes = _rows(
-            [comparison.arm for comparison in comparisons], beside, inches_each=0.85 if len(comparisons) == 1 else 0.65
+            [comparison.arm for comparison in comparisons], beside, inches_each=0.85 if by_task else 0.65
         )
-        drawn = [_difference(axes, row, each, summary.grid) for row, each in enumerate(comparisons)]
+        drawn = [_difference(axes, row, each) for row, each in enumerate(comparisons)]
+        drawn += [_single_tasks(axes, row, each, summary.grid) for row, each in enumerate(comparisons) if by_task]
         reach = min(100.0, max(10.0, *(abs(value) for values in drawn for value in values)))
         axes.set_xlim(-1.08 * reach, 1.08 * reach)
         for row in range(len(comparisons)):
@@ -62,7 +66,7 @@ def differences(summary: Summary) -> Chart:
         "The diamond is the mean difference",
         "its bar the 95% interval for tasks like these" * any(each.interval for each in comparisons),
         "the dotted line the worst to best case of the n/a" * any(each.bounds for each in comparisons),
-        "circles count the tasks at each difference" * any(each.tasks > 1 for each in comparisons),
+        "circles count the tasks at each difference" * by_task,
     ]
     if not any(each.interval for each in comparisons):
         parts.append("these tasks give no interval")
@@ -77,34 +81,37 @@ def _told(comparison: Comparison, summary: Summary) -> str:
     return f"{points(comparison.difference)} ({' to '.join(map(points, comparison.interval or ())) or counts})"
 
 
-def _difference(axes: Axes, row: int, comparison: Comparison, grid: Grid) -> list[float]:
+def _difference(axes: Axes, row: int, comparison: Comparison) -> list[float]:
     """Draws one row, and returns the values that the axis must reach."""
     if comparison.difference is None:
         return [0]
-    colour, baseline = _COLOURS[comparison.conclusion], grid[comparison.baseline]
-    by_task = Counter(
+    colour, mean = _COLOURS[comparison.conclusion], 100 * comparison.difference
+    bounds, interval = (
+        [max(-100, min(100, 100 * end)) for end in ends or ()] for ends in (comparison.bounds, comparison.interval)
+    )
+    axes.plot(bounds, [row - 0.14] * len(bounds), "|:", color=WARNING, linewidth=1.5)
+    axes.plot(interval, [row] * len(interval), "|-", color=colour, linewidth=3, markersize=10, solid_capstyle="butt")
+    axes.plot(mean, row, "D", color=colour, markersize=10, markeredgecolor=PAPER, zorder=4)
+    return [mean, *bounds, *interval]
+
+
+def _single_tasks(axes: Axes, row: int, comparison: Comparison, grid: Grid) -> list[int]:
+    """A circle for each difference that a task has. Returns those differences."""
+    baseline = grid[comparison.baseline]
+    counts = Counter(
         round(100 * (tally.passed / tally.graded - baseline[task].passed / baseline[task].graded))
         for task, tally in grid[comparison.arm].items()
         if tally.graded and task in baseline and baseline[task].graded
     )
-    if comparison.tasks > 1:
-        most, values = max(by_task.values()), sorted(by_task)
-        sizes = [14 + 90 * by_task[value] / most for value in values]
-        axes.scatter(values, [row + 0.3] * len(values), sizes, facecolor=PAPER, edgecolor=QUIET, zorder=2)
-        # Counts are written only where they have room.
-        for value, following in zip(values, [*values[1:], math.inf], strict=True):
-            if following - value > max(map(abs, values)) / 6:
-                count = f"{by_task[value]:,}"
-                axes.annotate(count, (value, row + 0.3), (7, -3), textcoords="offset points", color=QUIET, fontsize=9)
-    bounds, interval = ([max(-100, min(100, 100 * end)) for end in ends or ()] for ends in _ranges(comparison))
-    axes.plot(bounds, [row - 0.12] * len(bounds), color=WARNING, linestyle=":", marker="|", linewidth=1.5)
-    axes.plot(interval, [row] * len(interval), "|-", color=colour, linewidth=3, markersize=10, solid_capstyle="butt")
-    axes.plot(100 * comparison.difference, row, "D", color=colour, markersize=10, markeredgecolor=PAPER, zorder=4)
-    return [*by_task, *bounds, *interval]
-
-
-def _ranges(comparison: Comparison) -> tuple[tuple[float, float] | None, ...]:
-    return comparison.bounds, comparison.interval
+    values = sorted(counts)
+    sizes = [14 + 90 * counts[value] / max(counts.values()) for value in values]
+    axes.scatter(values, [row + 0.3] * len(values), sizes, facecolor=PAPER, edgecolor=QUIET, zorder=2)
+    # Counts are written only where they have room.
+    for value, following in pairwise([*values, math.inf]):
+        if following - value > max(map(abs, values)) / 6:
+            count = str(counts[round(value)])
+            axes.annotate(count, (value, row + 0.3), (7, -3), textcoords="offset points", color=QUIET, fontsize=9)
+    return values
 
 
 def _signed(value: float, position: int) -> str:

@@ -52,8 +52,8 @@ function cellButton(task, arm) {
       ariaLabel: `${task.name}, ${arms[arm]}: ${told}`,
       onclick: () => view(task, arm),
     },
-    letters.length <= MOST_GLYPHS && [...letters].map((letter) => glyph(OUTCOMES[letter])),
-    letters.length !== 1 && make("span", { className: "count" }, count),
+    letters.length <= MOST_GLYPHS && make("span", {}, [...letters].map((letter) => glyph(OUTCOMES[letter]))),
+    letters.length !== 1 && make("span", {}, count),
   );
   button.style.setProperty("--strength", graded ? Math.abs(2 * rate - 1) : Number(na > 0));
   button.classList.toggle("differs", FILTERS.differ(task));
