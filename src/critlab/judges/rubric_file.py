@@ -34,6 +34,10 @@ Count = Annotated[int, Field(ge=0), BeforeValidator(_not_a_boolean)]
 class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, defer_build=True)
 
+    def given(self) -> dict[str, Any]:
+        """The fields that have a value. `model_dump` would build a schema for each nested model, and load plugins."""
+        return {name: value for name, value in self if value is not None}
+
 
 class _Options(_Section):
     scope: Scope | None = None
@@ -163,7 +167,7 @@ def build(spec: RubricFile, document: Document, place: Place = (), *, name: str 
             places.append((kind,) if isinstance(patterns, str) else (kind, index))
     for index, entry in enumerate(spec.checks or ()):
         try:
-            checks.append(Check(**entry.model_dump(exclude_none=True)))
+            checks.append(Check(**entry.given()))
         except RubricError as error:
             raise document.error((*place, "checks", index, *error.place), error.problem) from None
         places.append(("checks", index))
@@ -174,7 +178,7 @@ def build(spec: RubricFile, document: Document, place: Place = (), *, name: str 
             raise document.error((*place, "waive", key), "say why this finding is intended.")
     settings = spec.model_dump(exclude={"json_schema", "must", "must_not", "checks", "examples"}, exclude_none=True)
     settings.setdefault("name", name)
-    examples = spec.examples or Examples()
+    examples = spec.examples or Examples.model_construct()
     try:
         return Rubric(checks, good=examples_of(examples.good), bad=examples_of(examples.bad), **settings)
     except RubricError as error:
@@ -188,4 +192,4 @@ def build(spec: RubricFile, document: Document, place: Place = (), *, name: str 
 
 def examples_of(entries: list[str | ExampleEntry] | str | None) -> list[str | Example]:
     listed = [entries] if isinstance(entries, str) else entries or []
-    return [entry if isinstance(entry, str) else Example(**entry.model_dump()) for entry in listed]
+    return [entry if isinstance(entry, str) else Example(**entry.given()) for entry in listed]
