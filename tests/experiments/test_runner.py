@@ -248,6 +248,15 @@ def test_no_key_reaches_the_store_or_an_export(tmp_path, monkeypatch, cli):
     assert key.encode() not in written
 
 
+def test_a_placeholder_password_is_not_erased_and_a_real_erasure_is_flagged(tmp_path, monkeypatch, report):
+    monkeypatch.setenv("DB_PASSWORD", "postgres")
+    monkeypatch.setenv("DB_TOKEN", "t0ken-0123456789")
+    subject = Counted(lambda request: "postgres" if request.trial == 1 else "t0ken-0123456789")
+    run = experiment(trials=2, count=1, judge=Rubric(must="postgres"), a=subject).run_sync(tmp_path)
+    assert [attempt.answer.text for attempt in run.attempts()] == ["postgres", "[redacted]"]
+    assert "1 of its attempts: A key was erased" in report(tmp_path)["warnings"][0]
+
+
 def test_the_frame_has_a_row_an_attempt_and_na_is_null(tmp_path):
     replies = {1: "yes", 2: "no \ud800", 3: ""}
     frame = experiment(count=1, a=Counted(lambda request: replies[request.trial])).run_sync(tmp_path).frame()

@@ -143,6 +143,8 @@ class Store:
         """Store an answer. Returns its id, and the answer as stored, which is what every cut must grade."""
         data = answer_to_dict(answer)
         transcript = self._encode(data.pop("transcript")) if "transcript" in data else None
+        if self.redact(answer.text) != answer.text:
+            data["warnings"] = (*answer.warnings, "A key was erased from the answer before it was graded.")
         written = _to_json(data)
         if (body := self.redact(written)) != written:
             answer = replace(answer_from_dict(json.loads(body)), transcript=json.loads(transcript or "null"))

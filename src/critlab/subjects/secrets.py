@@ -9,14 +9,14 @@ import re
 REDACTED = "[redacted]"
 
 _SECRET_NAME = re.compile(r"(?:^|_)(?:API_?KEY|KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
-# Anything shorter is a placeholder such as "none" or "ollama", and erasing that word would damage answers.
-_SHORTEST_KEY = 8
+# A short value, a word or a number is a placeholder such as "ollama" or "postgres": erasing it would change grades.
+_PLACEHOLDER = re.compile(r".{0,7}|[A-Za-z]{0,15}|\d{0,15}")
 _keys_seen: set[str] = set()
 
 
 def remember_key(key: object) -> None:
     """Note a key that was given in code, and so is not in the environment."""
-    if isinstance(key, str) and len(key) >= _SHORTEST_KEY:
+    if isinstance(key, str) and not _PLACEHOLDER.fullmatch(key):
         _keys_seen.add(key)
 
 
@@ -27,7 +27,7 @@ class Redactor:
         self._from_environment = {
             spelling
             for name, value in os.environ.items()
-            if _SECRET_NAME.search(name) and len(value.strip()) >= _SHORTEST_KEY and not value.isdigit()
+            if _SECRET_NAME.search(name) and not _PLACEHOLDER.fullmatch(value.strip())
             for spelling in (value.strip(), json.dumps(value.strip())[1:-1])
         }
 
