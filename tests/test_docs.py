@@ -43,7 +43,7 @@ def steps(page):
         before = " ".join(lines[max(0, block.line - 3) : block.line])
         title = re.search(r'title="(.+?)"', block.info)
         language = block.info.partition(" ")[0]
-        if title or (language in ("python", "sh") and not re.search(r"<!-- not run: \w", before)):
+        if title or (language in ("python", "sh") and not re.search(r"<!-- not run: \S", before)):
             expected = re.search(r"<!-- exit (\d) -->", before)
             yield (
                 f"{page.name}:{block.line}",
