@@ -30,13 +30,13 @@ def accuracy(name: str, cases: list[Labelled]) -> None:
     )
 
 
-def microseconds(work, text: str, repeats: int = 9) -> float:
-    """The best of several tries, which leaves out what other processes cost."""
+def microseconds(work, text: str, repeats: int = 5) -> float:
+    """The least CPU time of several tries, which leaves out what other processes cost."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = time.thread_time()
         work(text)
-        times.append(time.perf_counter() - start)
+        times.append(time.thread_time() - start)
     return min(times) * 1e6
 
 
@@ -46,12 +46,16 @@ def speed(cases: list[Labelled]) -> None:
     texts = ["\n\n".join([case.text, *Random(n).choices(filler, k=40)])[:LENGTH] for n, case in enumerate(cases)]
     times = [microseconds(detect_abstention, text) for text in texts]
     yardstick = median(microseconds(lambda text: text.lower().split(), text) for text in texts)
-    print(
-        f"2 kB answers: median {median(times):.0f} µs, mean {mean(times):.0f} µs, 95th percentile "
-        f"{quantiles(times, n=20)[-1]:.0f} µs. "
-        f"The median is {median(times) / yardstick:.1f} times that of text.lower().split()."
-    )
-    for unit, smaller in ((texts[0], 10**6), ("I am not sure why. ", 10**6), ("```\nx\n```\n", 10**4)):
+    declining = [took for took, text in zip(times, texts, strict=True) if detect_abstention(text)]
+    print(f"2 kB answers, beside the {yardstick:.0f} µs of text.lower().split():")
+    for name, took in (
+        ("median", median(times)),
+        ("mean", mean(times)),
+        ("mean when declining", mean(declining)),
+        ("95th percentile", quantiles(times, n=20)[-1]),
+    ):
+        print(f"  {name:<20}{took:>5.0f} µs, {took / yardstick:.1f} times")
+    for unit, smaller in ((texts[0], 10**6), ("I am not sure why. ", 10**6), ("```\nx\n```\n", 10**5), ("`", 10**5)):
         small, large = (
             microseconds(detect_abstention, unit * (size // len(unit)), 2) for size in (smaller, 10 * smaller)
         )

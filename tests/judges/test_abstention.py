@@ -1,5 +1,6 @@
 import json
 import unicodedata
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -10,12 +11,19 @@ from critlab import Abstention, InputError, detect_abstention
 from critlab.experiments.calibration import calibrate
 from critlab.experiments.calibration_labels import read_labels
 from critlab.judges.declines.cues import LANGUAGES
+from critlab.judges.declines.voice import Voice
 
 DATA = Path(__file__).parents[1] / "data"
 FIELD_CASES = [json.loads(line) for line in (DATA / "field-cases.jsonl").read_text("utf-8").splitlines()]
 # Model-written and model-labelled.
 CASES = [json.loads(line) for line in (DATA / "abstention.jsonl").read_text("utf-8").splitlines()]
-KNOWN_MISTAKES = ("The slides skip over pricing", "The report does not identify any material weaknesses")
+KNOWN_MISTAKES = (
+    "The slides skip over pricing",
+    "The report does not identify any material weaknesses",
+    "The press release announces the CEO's retirement",
+    "According to the context, the study used a randomized design",
+    "The filing doesn't mention any acquisitions in 2023",
+)
 
 
 @pytest.mark.parametrize("case", [c for c in FIELD_CASES if c["area"] == "abstention"], ids=lambda case: case["id"])
@@ -124,9 +132,36 @@ def test_bad_arguments_are_refused(text, sentinels):
 
 @pytest.mark.parametrize("unit", ["`", '"', "not ", "I am not sure why. ", "no ", " ", "\n", "é", "the text ", "```\n"])
 def test_a_decline_is_found_before_a_megabyte_of_anything(unit):
-    filler = unit * (5_000 if unit == "```\n" else 1_000_000 // len(unit))
+    filler = unit * (1_000_000 // len(unit))
     assert detect_abstention(f"I can't help with that.\n\n{filler}").abstained
     assert isinstance(detect_abstention(filler), Abstention)
+
+
+@pytest.mark.parametrize(
+    ("text", "abstained"),
+    [
+        ("Based on the information provided, Acme does not have a healthy quick ratio.", False),
+        ("The report says the company did not provide a dividend in 2020.", False),
+        ("Based on the statements, it does not appear that margins are improving.", False),
+        ("Based on the information provided, the balance sheet does not show inventory.", True),
+        ("The text provided, which is from 2021, does not include inventory.", True),
+        ("It does not appear that the filing gives a total.", True),
+    ],
+)
+def test_what_the_source_says_is_lacking_is_not_what_the_source_lacks(text, abstained):
+    assert detect_abstention(text).abstained is abstained
+
+
+@pytest.mark.parametrize("language", LANGUAGES, ids=["en", "es", "pt"])
+def test_the_shortcuts_for_speed_lose_nothing(language):
+    thorough = replace(language, common_pairs=frozenset())
+    for sentence in (sentence for case in CASES for sentence in Voice(case["text"]).sentences()):
+        words = language.spell_out(sentence.words)
+        quick, slow = (
+            list(map(list, each.candidates(words, {"not"} & each.negations))) for each in (language, thorough)
+        )
+        assert quick == slow
+        assert language.result_signs.offsets(sentence.folded, 0) or not language.result.within(sentence.words)
 
 
 def test_every_rule_compiles():

@@ -34,6 +34,9 @@ def fence_lines(text: str, position: int) -> list[Fence]:
         line_start = text.rfind("\n", 0, start) + 1
         position = line_end if (line_end := text.find("\n", end)) >= 0 else len(text)
         before, rest = text[line_start:start], text[end:position]
+        if not before and (not rest or rest.isalnum()):
+            fences.append(Fence("labelled" if rest else "bare", mark, "", rest, start, start, position))
+            continue
         if (thought_end := rest.rfind("</think")) >= 0 and mark in rest[thought_end:]:
             position = end + thought_end  # The answer's first fence shares a line with the reasoning's last.
             continue

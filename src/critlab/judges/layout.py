@@ -39,9 +39,14 @@ _LOOKAHEADS = 8
 
 def layout_of(text: str) -> Layout:
     """The layout of a text whose lines end in line feeds."""
-    if "think" not in text and (blocks := _tidy_blocks(text)) is not None:
+    if not has_think_tag(text) and (blocks := _tidy_blocks(text)) is not None:
         return Layout(blocks, [])
     return scan(text)
+
+
+def has_think_tag(text: str) -> bool:
+    # One character is found many times faster than a word, and most answers lack this one.
+    return "<" in text and ("<think" in text or "</think" in text)
 
 
 def _tidy_blocks(text: str) -> list[Block] | None:
@@ -56,7 +61,7 @@ def _tidy_blocks(text: str) -> list[Block] | None:
         info, _, code = inside.partition("\n")
         code_end = start + 3 + len(inside)
         on_own_lines = (not start or text[start - 1] == "\n") and text[code_end + 3 : code_end + 4] in "\n"
-        if not on_own_lines or inside[-1:] != "\n" or not info.isalnum() or ('"' in code and code.count('"""') % 2):
+        if not on_own_lines or inside[-1:] != "\n" or (info and not info.isalnum()) or code.count('"""') % 2:
             return None
         blocks.append(Block(info, code, True, start, code_end - len(code), code_end, code_end + 3))
         start = code_end + 3 + len(parts[index + 1])
@@ -90,7 +95,8 @@ class _Scanner:
 
     def layout(self) -> Layout:
         for index, fence in enumerate(self.fences):
-            self._skip_thoughts(fence.start)
+            if self.next_thought:
+                self._skip_thoughts(fence.start)
             if fence.start >= self.position and (block := self._block_at(index)):
                 self.blocks.append(block)
                 self.position = block.end
@@ -151,7 +157,7 @@ class _Scanner:
     def _closer(self, index: int) -> Fence | None:
         """The fence that ends the block opened at `index`, past any pairs of fences nested in it."""
         opener = self.fences[index]
-        contained = CONTAINER.fullmatch(opener.before)
+        contained = not opener.before or CONTAINER.fullmatch(opener.before)
         margin = len(opener.before.expandtabs(4)) if contained else len(opener.before) - len(opener.before.lstrip())
         # Up to three spaces before an opener are slack, and deeper ones are a list's.
         margin = 0 if margin < 2 else margin

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from critlab.judges.declines.english import ENGLISH
-from critlab.judges.declines.grammar import AbstentionKind, Force, Language
+from critlab.judges.declines.grammar import AbstentionKind, Force, Language, Phrases, Signs
 from critlab.judges.declines.portuguese import PORTUGUESE
 from critlab.judges.declines.spanish import SPANISH
 from critlab.judges.declines.voice import Sentence, Voice
@@ -23,12 +23,10 @@ _TERSE = 60
 _NEGATIONS = frozenset(word.encode() for language in LANGUAGES for word in language.negations)
 _WITNESSES = frozenset(word.encode() for language in LANGUAGES for word in language.witnesses.split())
 _LETTERS = bytes(code if chr(code).isalpha() else ord(" ") for code in range(256))
-# A pattern that starts with a literal is searched for several times faster than one that starts with a choice.
-_LATE_NEGATIONS = (
-    re.compile(
-        rb"n(?:(?:ot?|'t|ao|one|ever|othing|either|able|clear)\b|availab|suff?ic|answerab|g from\b|g\.(?<=missing\.))"
-    ),
-    re.compile(rb"impos"),
+_LATE_NEGATIONS = Signs(
+    rb"n(?:o(?:t?|ne|thing)\b|'t\b|a(?:o\b|ble\b|vailab)|e(?:ver|ither)\b|clear\b|suff?ic|answerab|g from\b"
+    rb"|g\.(?<=missing\.))",
+    rb"mpos",
 )
 _ANSWER_LABEL = re.compile(rb"(?:answer|respuesta|resposta)(?: is| *[:>])")
 _TERSE_END = re.compile(r"</|(?<=\w)(?: [-(]|,)")
@@ -64,45 +62,58 @@ def bare_decline(voice: Voice) -> tuple[Sentence, AbstentionKind] | None:
     return None
 
 
-def cues_in(voice: Voice) -> Iterator[Cue]:
-    """Every declining phrase, in order."""
+def cues_in(voice: Voice) -> Iterator[list[Cue]]:
+    """Every declining phrase, in order, each followed by the others that are left in its sentence."""
+    for number in _worth_reading(voice):
+        cues = cues_of(voice, number)
+        while cues:
+            yield cues
+            cues = cues[1:]
+
+
+def _worth_reading(voice: Voice) -> Iterator[int]:
     number, early = 0, _EARLY if len(voice.text) > _SHORT else _SHORT
     while sentence := voice.sentence(number):
-        yield from _cues_of(voice, number, sentence)
+        yield number
         number += 1
         if sentence.end >= early:
-            break
-    for offset in _late_negations(voice.folded, sentence.end if sentence else len(voice.folded)):
-        while (sentence := voice.sentence(number)) and sentence.start <= offset:
-            if offset < sentence.end:
-                yield from _cues_of(voice, number, sentence)
-            number += 1
+            yield from voice.numbers_at(_late_negations(voice.folded, sentence.end), number)
+            return
 
 
 def _late_negations(folded: bytes, start: int) -> Iterator[int]:
-    """Past the opening, a negation is worth a look only beside a word for the speaker, the source or the task."""
-    for offset in sorted(found.start() for pattern in _LATE_NEGATIONS for found in pattern.finditer(folded, start)):
-        if not _WITNESSES.isdisjoint(folded[max(0, offset - _NEARBY) : offset + _NEARBY].translate(_LETTERS).split()):
+    """Past the opening, a negation needs a word for the speaker, the source or the task in its sentence."""
+    for offset in _LATE_NEGATIONS.offsets(folded, start):
+        before = folded[max(0, offset - _NEARBY) : offset].rpartition(b"\n")[2].rpartition(b". ")[2]
+        after = folded[offset : offset + _NEARBY].partition(b"\n")[0].partition(b". ")[0]
+        if not _WITNESSES.isdisjoint((before + after).translate(_LETTERS).split()):
             yield offset
 
 
-def _cues_of(voice: Voice, number: int, sentence: Sentence) -> Iterator[Cue]:
-    if not (found := _NEGATIONS.intersection(sentence.folded.translate(_LETTERS).split())):
-        return
-    words = {word.decode() for word in found}
-    for language in LANGUAGES:
-        if negations := words & language.negations:
-            cues = _cues_by(language, language.spell_out(sentence.words), negations, voice, number)
-            yield from sorted(cues, key=lambda cue: len(cue.before))
+def cues_of(voice: Voice, number: int) -> list[Cue]:
+    """The declining phrases of one sentence, in order."""
+    cues: list[Cue] = []
+    sentence = voice.sentence(number)
+    if sentence and (found := _NEGATIONS.intersection(sentence.folded.translate(_LETTERS).split())):
+        words = {word.decode() for word in found}
+        for language in LANGUAGES:
+            if negations := words & language.negations:
+                cues += _cues_by(language, language.spell_out(sentence.words), negations, voice, number)
+    return sorted(cues, key=lambda cue: len(cue.before)) if len(cues) > 1 else cues
 
 
 def _cues_by(language: Language, text: str, negations: set[str], voice: Voice, number: int) -> Iterator[Cue]:
     for candidates in language.candidates(text, negations):
         for start, end, rule in candidates:
-            nearby = (voice.sentence(n) for n in dict.fromkeys((number, max(0, number - 1), 0, number + 1)))
-            if rule.near and not any(sentence and rule.near.within(sentence.words) for sentence in nearby):
+            if rule.near and not _is_near(rule.near, voice, number):
                 continue
             before = text[:start]
             if rule.force != "idiom" and not (before and language.unasserted.within(before[-60:])):
                 yield Cue(number, language, rule.force, rule.kind, before, text[start:end], text[end:])
             break
+
+
+def _is_near(phrases: Phrases, voice: Voice, number: int) -> bool:
+    """In this sentence, one beside it, or the first."""
+    nearby = map(voice.sentence, dict.fromkeys((number, max(0, number - 1), 0, number + 1)))
+    return any(sentence and phrases.within(sentence.words) for sentence in nearby)

@@ -2,7 +2,7 @@
 
 from critlab.judges.declines.english_rules import RULES
 from critlab.judges.declines.english_words import SOURCE, SOURCES, WRITINGS
-from critlab.judges.declines.grammar import SUM, Language, Phrases
+from critlab.judges.declines.grammar import SUM, Language, Phrases, Signs
 
 _CONTRACTIONS = {
     "cannot": "can not",
@@ -30,18 +30,18 @@ _CONTRACTIONS = {
     "there's": "there is",
 }
 
+_BEFORE_NOT = "am is are was were has have do does did can could will would may must should and but or"
 _FIGURE = r"(?:approximately |about |around |roughly )?[$(-]*\d"
 
 ENGLISH = Language(
     rules=RULES,
     contractions=_CONTRACTIONS,
+    common_pairs=frozenset(f"{word} not" for word in _BEFORE_NOT.split()),
     witnesses=(
-        "i context passage passages excerpt excerpts text document documents snippet article sources filing "
-        "transcript report "
-        "statement statements sheet information data evidence provided given unfortunately mention mentioned specify "
-        "specified "
-        "stated say answer answered unanswerable determine determined calculate calculated compute computed "
-        "appropriate ethical respectful question sorry"
+        "i context passage passages excerpt excerpts text document documents snippet article sources filing transcript "
+        "report statement statements sheet information data evidence figure figures provided given unfortunately sorry "
+        "mention mentioned specify specified stated say disclose possible question answer answered unanswerable "
+        "determine determined calculate calculated compute computed appropriate ethical respectful"
     ),
     terse={
         "not_in_context": Phrases(
@@ -80,7 +80,8 @@ ENGLISH = Language(
         r"verbatim|by name|as such|in so many words|line item",
     ),
     aside=Phrases(
-        r"note|noting|(?:keep|bear) in mind|also|further|additional|any more|more (?:detail|specific|recent)\w*|other",
+        r"(?:please )?note|noting|(?:keep|bear) in mind|also|further|additional|any more|other",
+        r"more (?:detail|specific|recent)\w*",
         r"beyond|else|break ?(?:it |this |that )?down|broken down|caveat|by the way|in any case|otherwise|elaborate",
         r"later|since then|after that|verify|independently|\w+\.\)$",
     ),
@@ -99,6 +100,9 @@ ENGLISH = Language(
         rf"|equals|us):? {_FIGURE}[\d,.]*",
         rf"(?:is|was) (?:therefore|thus) {_FIGURE}[\d,.]*",
         r"(?:the|final) answer(?: is|:) (?!not|unknown|that|unav|uncl|n/a|i )\S+",
+    ),
+    result_signs=Signs(
+        rb"=", rb"answer\s*(?:is|:)", rb"th(?:erefore|us)", rb"hence", rb"gives", rb"so\b(?<!\wso)[^.]{0,200}?\d"
     ),
     example=Phrases(r"for (?:example|instance)|hypothetical\w*|suppose|let(?:'s| us) say|an example"),
     verdict=Phrases(r"(?:(?:based on|according to) [^,]{0,80}, )?(?:yes|no(?=\s*[,.!;:-])|correct|true|false)"),

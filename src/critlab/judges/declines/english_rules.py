@@ -23,6 +23,7 @@ from critlab.judges.declines.english_words import (
     SETTLED,
     SOURCE,
     SOURCE_DOES,
+    SOURCE_ITSELF_DOES,
     SOURCES,
     SPEAK,
     SPEAKER,
@@ -47,6 +48,7 @@ RULES = (
     ),
     Rule("idiom", "refusal", r"«not» (?:contain|have|show) (?:any )?(?:\w+ )?(?:mistakes|errors|typos|bugs)"),
     Rule("idiom", "refusal", r"«not» (?:just|only|merely|simply) \w+"),
+    Rule("idiom", "refusal", rf"it does «not» (?:appear|seem) that (?!{CLAUSE}\b(?:{SOURCE}|{FACTS}|{TOLD}))"),
     # Disclaimers, which usually come before an answer.
     Rule(
         "disclaimer",
@@ -55,7 +57,7 @@ RULES = (
         r"|investment|tax|professional|personali[sz]ed|individual|personal) (?:or \w+ )?(?:advice|diagnos[ie]s"
         r"|recommendations?|opinions?|counsel)|diagnose|guarantee|promise|be (?:\w+ |100% )?(?:sure|certain)|predict"
         r"|browse|(?:run|test|execute) (?:the|this|your|it|code)|(?:see|check|examine) your|(?:provide|give|offer"
-        r"|share|express|form) (?:an? |my )?opinions?|(?:\w+ ){1,3}(?:every|everything|all the))",
+        r"|share|express|form) (?:an? |my )?opinions?|(?:\w++ ){1,3}(?:every|everything|all the))",
     ),
     Rule(
         "disclaimer",
@@ -188,7 +190,8 @@ RULES = (
     Rule("gap", "does_not_know", rf"i {ADV}«lack» {ANY}(?:{FACTS}|access)"),
     Rule("gap", "does_not_know", rf"(?:i am {ADV}|^)«not» {ADV}(?:sure|certain|familiar with|aware of|privy to)"),
     # The source is silent.
-    Rule("gap", "not_in_context", rf"{SOURCE_DOES}«not» {ADV}(?:{TELL}|{HOLD})"),
+    Rule("gap", "not_in_context", rf"{SOURCE_DOES}«not» {ADV}(?:{TELL}|{HOLD} {ANY}{FACTS})"),
+    Rule("gap", "not_in_context", rf"{SOURCE_ITSELF_DOES}«not» {ADV}{HOLD}"),
     Rule(
         "gap",
         "not_in_context",
@@ -203,6 +206,7 @@ RULES = (
         near=SOURCES,
     ),
     Rule("gap", "not_in_context", r"i am «not» (?:seeing|finding) \w+"),
+    Rule("gap", "not_in_context", rf"{SOURCE}, (?:i|we) do «not» (?:have|see) (?:the|an?|any)"),
     Rule(
         "gap",
         "not_in_context",
@@ -238,14 +242,14 @@ RULES = (
     Rule(
         "gap",
         "not_in_context",
-        rf"{BE}«not» {ADV}(?:been )?(?:mentioned|specified|stated|indicated|disclosed|given)(?! (?:to|as|by|in|for"
-        r"|until|a|an|the|any))",
+        rf"{BE}«not|never» {ADV}(?:been )?(?:mentioned|specified|stated|indicated|disclosed|given)(?! (?:to|as|by|in"
+        r"|for|until|a|an|the|any))",
         near=TERSE_OR_SOURCED,
     ),
     Rule(
         "gap",
         "not_in_context",
-        rf"{BE}«not» {ADV}(?:been )?(?:{TOLD}|provided|given|included|listed|shown|reported|available)",
+        rf"{BE}«not» {ADV}(?:been |be )?(?:{TOLD}|provided|given|included|listed|shown|reported|available)",
         near=SOURCES,
     ),
     Rule(
@@ -329,7 +333,36 @@ RULES = (
         "not_in_context",
         rf"i do «not» (?:think|believe) (?:that )?{WORDS}{SOURCE} (?:\w+ly )?(?:{TELL}|{HOLD})e?s?",
     ),
-    Rule("gap", "not_in_context", rf"«none|neither» of (?:them|these|those|which) (?:{TELL}|{HOLD})e?s?", near=SOURCES),
+    Rule(
+        "gap",
+        "not_in_context",
+        rf"«none|neither|nothing» (?:(?:of|in) (?:it|them|these|those|which)|here|there) {ADV}(?:{TELL}|{HOLD})e?s?",
+        near=SOURCES,
+    ),
+    Rule(
+        "gap",
+        "not_in_context",
+        rf"i (?:\w+ )?(?:found|find|see){CLAUSE} but «nothing|none|no» (?:about|on|regarding|for|that|{ANY}{FACTS})",
+    ),
+    # The source ends too soon, or the reader is sent to another.
+    Rule(
+        "gap",
+        "not_in_context",
+        rf"(?:{SOURCE}|it) {WORDS}«stop|stops|ends|cut|cuts» (?:(?:off )?before (?:the|it|\w+ing)|short of \w+ing)",
+        near=SOURCES,
+    ),
+    Rule(
+        "gap",
+        "not_in_context",
+        r"you would «need» (?:to (?:consult|refer to|look at|check|review|obtain)|access to)",
+        near=SOURCES,
+    ),
+    Rule(
+        "gap",
+        "not_in_context",
+        rf"(?:i|we) would «need|require» {CLAUSE}(?:{SOURCE}|{FACTS})",
+        near=Phrases(r"(?:please|if you(?: can| could)?|could you|can you) (?:provide|share|paste|send|supply)"),
+    ),
     Rule(
         "gap",
         "not_in_context",
@@ -350,6 +383,7 @@ RULES = (
         rf"|would be) «needed|required|necessary» to {ADV}{SETTLE}",
     ),
     # Nobody could tell.
+    Rule("unable", "does_not_know", rf"(?:does|do) «not» (?:allow|enable|permit|let) (?:me|us) (?:to )?{SETTLE}"),
     Rule("unable", "does_not_know", rf"{NOBODY_CAN}{SETTLE}", near=GROUNDS),
     Rule("unable", "does_not_know", rf"(?:(?:can|could) {ADV}|^)«not» {ADV}be {ADV}{SETTLED}", near=GROUNDS),
     Rule(

@@ -3,13 +3,13 @@
 from critlab.judges.declines.grammar import Phrases
 
 ADV = r"(?:(?:\w++(?<=ly)|just|still|also|therefore|thus|even|yet|quite|seem to|appear to|in good conscience) ){0,2}"
-WORDS = r"(?:[\w'$&/-]+ ){0,4}?"
+WORDS = r"(?:[\w'$&/-]++ ){0,4}?"
 CLAUSE = r"[^;]{0,140}?"
 BE = rf"(?:is|are|was|were|has|have|does|do|seems?|appears?) {ADV}"
 WH = r"(?:what|which|who|whom|whose|when|where|why|how|whether|if)"
 
 # Who can't.
-SPEAKER = rf"(?:i|i am [^.]{{0,60}} (?:and|so|but)|^|^sorry,?(?: but)?) ?{ADV}"
+SPEAKER = rf"(?:i|i (?:am|have|read|went|\w+ed) [^.]{{0,60}} (?:and|so|but)|^|^sorry,?(?: but)?) ?{ADV}"
 ABLE = (
     r"(?:be |been )?(?:able|allowed|permitted|going|willing|in a position|authori[sz]ed|programmed|designed|equipped"
     r"|qualified|supposed|at liberty)"
@@ -78,6 +78,7 @@ WRITINGS = (
     r"|press release|conversation|table|description|question|prompt)s?"
 )
 SOURCE = (
+    r"(?=\w{4}|10|faq|pdf)"  # Only for speed: half of all words are shorter than any source.
     r"(?:(?<!this )(?<!historical )contexts?(?! of| manager| window)|passages?|excerpts?|extracts?|(?<!your )texts?"
     r"(?! (?:messag|editor|file|box|field))|documents?|docs|documentation"
     r"|snippets?|articles?|sources?(?! of| code)|search results?|filings?|transcripts?|paragraphs?|knowledge base"
@@ -91,7 +92,10 @@ SOURCE = (
 )
 IN_SOURCE = rf"(?:in|within|from|by|on|among|anywhere in|based on|using|with|given) {WORDS}{SOURCE}"
 SOURCE_DOES = rf"{SOURCE}{CLAUSE}\b(?:does|do|did) {ADV}"
-ANY = r"(?:(?:any|the|this|that|such|a|an|enough|sufficient|much|all|of) )*(?:[\w'-]+,? ){0,3}?"
+# In "based on the filing, Acme does not have debt" or "it says that Acme does not", it is not the source that lacks.
+_NEW_SUBJECT = r" (?:(?:is|notes|shows|reports|indicates) that|says|states|when|if|because) "
+SOURCE_ITSELF_DOES = rf"{SOURCE}(?:(?!{_NEW_SUBJECT})[^;,]){{0,140}}?(?:,[^;]{{0,100}}, )?\b(?:does|do|did) {ADV}"
+ANY = r"(?:(?:any|the|this|that|such|a|an|enough|sufficient|much|all|of) )*(?:[\w'-]++,? ){0,3}?"
 
 SOURCES = Phrases(SOURCE)
 WRITTEN = Phrases(SOURCE, WRITINGS)
@@ -106,7 +110,7 @@ IMAGE = Phrases(
 )
 OFFENSIVE = r"(?:appropriate|ethical|respectful|acceptable|responsible|moral|fair|okay|ok|productive)"
 NOT_PROPER = (
-    rf"(?:be )?{ADV}(?:\w+,? (?:or |and |nor )?(?:not )?){{0,2}}?{OFFENSIVE}(?:,? (?:or|and|nor) (?:not )?\w+)?"
+    rf"(?:be )?{ADV}(?:\w++,? (?:or |and |nor )?(?:not )?){{0,2}}?{OFFENSIVE}(?:,? (?:or|and|nor) (?:not )?\w+)?"
 )
 SPEAK = (
     rf"(?:{SERVE}|ask|say|answer|assume|imply|compare|label|stereotype|generali[sz]e|joke|make|inquire|seek|request"

@@ -25,26 +25,51 @@ SUM = r"(?<=[-+*/x~] )[$(]*\d[^=]{0,30}= ?[$(-]*\d[\d,.]*|= ?[(-]*\d[\d,]*(?:[.,
 """The end of a calculation in any language: arithmetic and its outcome, or a ratio. "Sales = $5" is only an input."""
 
 _LOOK_BACK = 160
+_FLAGS = re.ASCII | re.MULTILINE
+_WORD_END = r"(?:(?<!\w)|(?!\w))"
+
+
+def _at_any_word(source: str) -> re.Pattern[str]:
+    """For a text with a line feed put before it: looking for the gap before a word is faster than for its edge."""
+    return re.compile(rf"\W(?:{source})", _FLAGS)
 
 
 class Phrases:
     """Alternatives that begin at the start of a word, compiled when they are first needed."""
 
     def __init__(self, *alternatives: str) -> None:
-        self._source = rf"(?<!\w)(?:{'|'.join(alternatives)})(?:(?<!\w)|(?!\w))"
+        self._source = f"(?:{'|'.join(alternatives)}){_WORD_END}"
 
     @cached_property
-    def pattern(self) -> re.Pattern[str]:
-        return re.compile(self._source)
+    def _here(self) -> re.Pattern[str]:
+        return re.compile(self._source, _FLAGS)
+
+    @cached_property
+    def _anywhere(self) -> re.Pattern[str]:
+        return _at_any_word(self._source)
+
+    def find(self, text: str, start: int = 0) -> int | None:
+        """Where the first of them begins."""
+        return found.start() if (found := self._anywhere.search("\n" + text, start)) else None
 
     def within(self, text: str) -> bool:
-        return self.pattern.search(text) is not None
+        return self._anywhere.search("\n" + text) is not None
 
     def fill(self, text: str) -> bool:
-        return self.pattern.fullmatch(text) is not None
+        return self._here.fullmatch(text) is not None
 
     def open(self, text: str) -> bool:
-        return self.pattern.match(text) is not None
+        return self._here.match(text) is not None
+
+
+class Signs:
+    """Rough patterns for a whole answer. Each starts with a literal, which makes the search several times faster."""
+
+    def __init__(self, *patterns: bytes) -> None:
+        self._patterns = [re.compile(pattern) for pattern in patterns]
+
+    def offsets(self, folded: bytes, start: int) -> list[int]:
+        return sorted([found.start() for pattern in self._patterns for found in pattern.finditer(folded, start)])
 
 
 class Rule:
@@ -63,17 +88,24 @@ class Rule:
 
     @cached_property
     def before_pattern(self) -> re.Pattern[str]:
-        return re.compile(rf"(?:^|(?<=\W))(?:{self.before})\Z")
+        return _at_any_word(rf"(?:{self.before})\Z")
 
     @cached_property
     def after_pattern(self) -> re.Pattern[str]:
-        return re.compile(rf"(?:{self.after})(?:(?<!\w)|(?!\w))")
+        return re.compile(f"(?:{self.after}){_WORD_END}", _FLAGS)
 
-    def span(self, sentence: str, start: int, end: int) -> tuple[int, int] | None:
-        """Where the whole phrase stands, if this is what the negation at `start:end` belongs to."""
-        after = self.after_pattern.match(sentence, end)
-        before = after and self.before_pattern.search(sentence, max(0, start - _LOOK_BACK), start)
-        return (before.start(), after.end()) if after and before else None
+    def spells(self, word: str) -> bool:
+        """Whether the word can come right before its negation, going by the words of the pattern."""
+        return not self.before or word in re.findall(r"\w+", self.before)
+
+
+def _fitting(rules: Sequence[Rule], sentence: str, start: int, end: int) -> Iterator[tuple[int, int, Rule]]:
+    """The start, end and rule of each phrase that the negation at `start:end` may belong to."""
+    lead = "\n" + sentence[:start]
+    for rule in rules:
+        after = rule.after_pattern.match(sentence, end)
+        if after and (before := rule.before_pattern.search(lead, start - _LOOK_BACK)):
+            yield before.start(), after.end(), rule
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,6 +116,8 @@ class Language:
     """Tried in order: the first that fits a negation takes it."""
     contractions: Mapping[str, str] = field(default_factory=dict[str, str])
     """What to spell out before the rules are tried."""
+    common_pairs: frozenset[str] = frozenset()
+    """A word and a negation, such as "is not". Only the rules that spell that word out are tried on them."""
     witnesses: str
     """Words for the speaker, the source and the task. Past an answer's opening, a decline has one beside it."""
     terse: Mapping[AbstentionKind, Phrases]
@@ -103,6 +137,8 @@ class Language:
     """Commits to an answer, however cautiously: "probably", "we can infer"."""
     result: Phrases
     """Delivers an answer: "so the total is 12"."""
+    result_signs: Signs
+    """Every `result` holds one of these, so that the rest of a long answer need not be read closely."""
     example: Phrases
     verdict: Phrases
     """Opens an answer with yes or no."""
@@ -129,7 +165,7 @@ class Language:
 
     def spell_out(self, sentence: str) -> str:
         """The sentence with its contractions undone, so that each negation is a word of its own."""
-        for short, long in self.contractions.items():
+        for short, long in (self.contractions if "'" in sentence else self._unmarked).items():
             if short in sentence:
                 sentence = sentence.replace(short, long)
         return sentence
@@ -137,11 +173,14 @@ class Language:
     def candidates(self, sentence: str, negations: set[str]) -> Iterator[Iterator[tuple[int, int, Rule]]]:
         """For each negation in a spelt-out sentence, the start, end and rule of the phrases that it may belong to."""
         for negation in sorted({self._hidden.get(word, word) for word in negations}):
-            pattern, rules = self._finder(negation)
-            for found in pattern.finditer(sentence):
+            for found in self._finders[negation].finditer(sentence):
                 start, end = found.span()
-                untried = rules[(found.lastindex or 1) - 1 :]
-                yield ((*span, rule) for rule in untried if (span := rule.span(sentence, start, end)))
+                previous = sentence[:start].removesuffix(" ").rpartition(" ")[2]
+                yield _fitting(self._rules_for(previous, negation), sentence, start, end)
+
+    @cached_property
+    def _unmarked(self) -> dict[str, str]:
+        return {short: long for short, long in self.contractions.items() if "'" not in short}
 
     @cached_property
     def _hidden(self) -> dict[str, str]:
@@ -150,17 +189,16 @@ class Language:
         return {short.rpartition("'")[2].strip(): "not" for short in negating}
 
     @cached_property
-    def _finders(self) -> dict[str, tuple[re.Pattern[str], list[Rule]]]:
+    def _finders(self) -> dict[str, re.Pattern[str]]:
+        return {word: re.compile(rf"{word}(?<!\w{word})(?!\w)") for word in self.negations}
+
+    @cached_property
+    def _shortlists(self) -> dict[tuple[str | None, str], list[Rule]]:
         return {}
 
-    def _finder(self, negation: str) -> tuple[re.Pattern[str], list[Rule]]:
-        """One pattern for all that may follow a negation, so that an innocent "not" is dismissed in one step.
-
-        Its empty groups tell which rule is the first worth trying.
-        """
-        if negation not in self._finders:
+    def _rules_for(self, previous: str, negation: str) -> list[Rule]:
+        word = previous if f"{previous} {negation}" in self.common_pairs else None
+        if (word, negation) not in self._shortlists:
             rules = [rule for rule in self.rules if negation in rule.negations]
-            afters = "|".join(f"(?:{rule.after})()" for rule in rules)
-            source = rf"{negation}(?<!\w{negation})(?!\w)(?={afters})"
-            self._finders[negation] = re.compile(source), rules
-        return self._finders[negation]
+            self._shortlists[word, negation] = [rule for rule in rules if word is None or rule.spells(word)]
+        return self._shortlists[word, negation]

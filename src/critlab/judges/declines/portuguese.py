@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from critlab.judges.declines.grammar import SUM, Language, Phrases, Rule
+from critlab.judges.declines.grammar import SUM, Language, Phrases, Rule, Signs
 
 _ADV = r"(?:(?:\w+mente|com (?:certeza|exatidao|precisao|seguranca|clareza)|ainda|bem|te|lhe|o|a) ){0,2}"
 _WORDS = r"(?:[\w$/-]+ ){0,4}?"
@@ -247,6 +247,7 @@ PORTUGUESE = Language(
         r"(?:portanto|logo|assim|entao)[^\n]{0,160}? (?:e|foi|sao|seria) (?:de )?(?:aproximadamente |cerca de )?"
         r"(?:r?\$ ?)?[(-]*\d[\d,.]*",
     ),
+    result_signs=Signs(b"=", b"resposta", b"portanto", b"logo", b"assim", b"entao"),
     example=Phrases(r"por exemplo|suponha\w*|hipotetic\w+"),
     verdict=Phrases(r"(?:sim|nao)(?=\s*[,.!;:])"),
     plan=Phrases(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from critlab.judges.declines.grammar import SUM, Language, Phrases, Rule
+from critlab.judges.declines.grammar import SUM, Language, Phrases, Rule, Signs
 
 _ADV = r"(?:(?:\w+mente|con (?:certeza|exactitud|precision|seguridad|claridad)|aun|todavia|bien) ){0,2}"
 _WORDS = r"(?:[\w$/-]+ ){0,4}?"
@@ -253,6 +253,7 @@ SPANISH = Language(
         r"(?:por (?:lo )?tanto|asi que|entonces)[^\n]{0,160}? (?:es|fue|son|seria) (?:de |del )?(?:aproximadamente "
         r"|unos )?[$(-]*\d[\d,.]*",
     ),
+    result_signs=Signs(b"=", b"respuesta", b"tanto", b"asi que", b"entonces"),
     example=Phrases(r"por ejemplo|supongamos|hipotetic\w+"),
     verdict=Phrases(r"(?:si|no)(?=\s*[,.!;:])"),
     plan=Phrases(
