@@ -167,7 +167,10 @@ class Ablation:
             worth, why = self._worth(removal, comparison)
             if all((task, removal.section.file) in unseen for task in removal.tasks):
                 worth, why = "inconclusive", "no attempt opened its file"
-            with_it, without_it = (_total(grid[arm], removal.tasks) for arm in (self.full.name, removal.arm))
+            with_it, without_it = (
+                Tally.total(grid[arm].get(task, Tally()) for task in removal.tasks)
+                for arm in (self.full.name, removal.arm)
+            )
             results.append(SectionResult(removal, worth, why, with_it, without_it, comparison))
         return results
 
@@ -239,8 +242,3 @@ def _guided_arm(experiment: Experiment, name: str | None) -> tuple[Arm, Workspac
 
 def _best_p(removal: Removal, trials: int) -> float:
     return smallest_p([(trials, trials)] * len(removal.tasks))
-
-
-def _total(tallies: dict[str, Tally], tasks: Sequence[str]) -> Tally:
-    found = [tallies[task] for task in tasks if task in tallies]
-    return Tally(sum(t.passed for t in found), sum(t.failed for t in found), sum(t.na for t in found))

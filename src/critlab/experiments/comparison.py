@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Literal
@@ -35,6 +35,10 @@ class Tally:
     @property
     def graded(self) -> int:
         return self.passed + self.failed
+
+    @classmethod
+    def total(cls, tallies: Iterable[Tally]) -> Tally:
+        return cls(*map(sum, zip(*((tally.passed, tally.failed, tally.na) for tally in tallies), strict=True)))
 
     def add(self, outcome: str | None, count: int = 1) -> None:
         """An answer that the cut has not graded counts as n/a."""

@@ -76,7 +76,9 @@ class _Evaluation:
             {
                 "logfire.experiment.metadata": self.metadata | {"averages": averages},
                 **({} if held is None else {"assertion_pass_rate": held}),
-                "critlab.passed": tally.passed, "critlab.graded": tally.graded, "critlab.na": tally.na,
+                "critlab.passed": tally.passed,
+                "critlab.graded": tally.graded,
+                "critlab.na": tally.na,
             }
         )
         self.span.end()

@@ -61,7 +61,7 @@ class SuiteFile(Conditions):
     json_schema: str | None = Field(None, alias="$schema")
     name: str | None = None
     """By default, the folder's name."""
-    trials: int = Field(3, ge=1, strict=True)
+    trials: int = Field(3, ge=1)
     baseline: str | None = None
     """The arm that the others are compared with. By default, the first."""
     arms: dict[str, ArmEntry | None] = Field(min_length=1)

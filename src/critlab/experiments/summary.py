@@ -186,16 +186,9 @@ def headlines(run: Run, baseline: str | None = None) -> list[Headline]:
     found: list[Headline] = []
     for cut in run.cuts:
         grid = run.grid(cut.name)
-        totals = {arm: _total(tasks.values()) for arm, tasks in grid.items()}
+        totals = {arm: Tally.total(tasks.values()) for arm, tasks in grid.items()}
         found.append(Headline(cut, totals, compare_arms(grid, baseline or run.about.baseline)))
     return found
-
-
-def _total(tallies: Iterable[Tally]) -> Tally:
-    total = Tally()
-    for tally in tallies:
-        total = Tally(total.passed + tally.passed, total.failed + tally.failed, total.na + tally.na)
-    return total
 
 
 def _run_warnings(runs: Sequence[Run], missing: int) -> Iterable[str]:
