@@ -65,6 +65,7 @@ async def ask(arm: Arm, request: Request, timeout: float | None) -> Answer:
 
 
 def _checked(answer: object, arm: str) -> Answer:
-    if not isinstance(answer, Answer) or not issubclass(type(answer.text), str):
+    text: object = getattr(answer, "text", None)
+    if not isinstance(answer, Answer) or not isinstance(text, str):
         raise InputError(f"The subject of arm {arm!r} must return an Answer whose text is a str; got {answer!r:.80}.")
     return answer
