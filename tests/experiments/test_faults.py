@@ -173,6 +173,19 @@ def test_a_storm_of_429s_is_weathered(tmp_path, monkeypatch):
     assert [outcome[3] for outcome in outcomes(run)] == ["pass"] * 12
 
 
+def test_an_answer_is_synced_to_the_disk_while_the_run_goes_on(tmp_path, monkeypatch):
+    synced, real_fsync = threading.Event(), os.fsync
+    monkeypatch.setattr(os, "fsync", lambda descriptor: (real_fsync(descriptor), synced.set()))
+
+    async def subject(request):
+        while request.trial == 2 and not synced.is_set():
+            await asyncio.sleep(0.01)
+        return "yes"
+
+    run = experiment(trials=2, count=1, a=subject).run_sync(tmp_path, concurrency=1, timeout=30)
+    assert [outcome[3] for outcome in outcomes(run)] == ["pass", "pass"]
+
+
 def test_one_hanging_attempt_holds_up_no_other(tmp_path):
     order = []
 

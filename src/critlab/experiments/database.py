@@ -77,12 +77,24 @@ def writing(folder: Path) -> Generator[sqlite3.Connection]:
     with lock, _connected(folder, create=True) as db:
         formatted = _is_formatted(db, folder)
         db.execute("PRAGMA journal_mode = WAL")
-        db.execute("PRAGMA synchronous = FULL")
+        # A commit then reaches the operating system, and `sync` takes it to the disk without holding up the run.
+        db.execute("PRAGMA synchronous = NORMAL")
+        db.execute("PRAGMA wal_autocheckpoint = 4000")
         if not formatted:
             db.executescript(_SCHEMA)
         elif (finding := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
             raise damaged(folder, " ".join(finding.split()))
         yield db
+
+
+def sync(folder: Path) -> None:
+    """Force every commit so far to the disk. It uses no connection, so any thread may call it."""
+    try:
+        # SQLite holds no lock on its log, so opening and closing that file takes none away.
+        with (folder / f"{FILE_NAME}-wal").open("r+b") as log:
+            os.fsync(log.fileno())
+    except OSError as error:
+        raise _disk_failure(folder, error.strerror) from error
 
 
 def damaged(folder: Path, cause: object) -> StoreError:
@@ -124,13 +136,17 @@ def _is_formatted(db: sqlite3.Connection, folder: Path) -> bool:
     return True
 
 
+def _disk_failure(folder: Path, cause: object) -> StoreError:
+    return StoreError(
+        f"The disk that holds {folder} is full or failing ({cause}). The answers stored so far are safe: "
+        "free some space, and run the same command again."
+    )
+
+
 def _explained(error: sqlite3.DatabaseError, folder: Path) -> StoreError:
     match getattr(error, "sqlite_errorcode", 0) & 0xFF:
         case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
-            return StoreError(
-                f"The disk that holds {folder} is full or failing ({error}). The answers stored so far are safe: "
-                "free some space, and run the same command again."
-            )
+            return _disk_failure(folder, error)
         case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
             return StoreError(f"Another program has locked {folder / FILE_NAME}: close it, and try again.")
         case sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_READONLY | sqlite3.SQLITE_PERM:

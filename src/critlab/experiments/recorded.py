@@ -6,7 +6,6 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +16,7 @@ from critlab.experiments.records import About, ArmRecord, Attempt, Cut, TaskReco
 from critlab.experiments.run import Run
 from critlab.experiments.store import Store
 from critlab.judges.verdict import Judge, Verdict
+from critlab.version import VERSION
 
 RECORDED_CUT = "recorded"
 OUR_CUT = "critlab"
@@ -30,7 +30,7 @@ class Recorded(NamedTuple):
 
 
 def stamped(about: About) -> About:
-    return replace(about, created=about.created or now(), critlab_version=about.critlab_version or version("critlab"))
+    return replace(about, created=about.created or now(), critlab_version=about.critlab_version or VERSION)
 
 
 def write_run(

@@ -21,6 +21,7 @@ from critlab.subjects.protocol import Answer
 BACKOFF_SECONDS = (1.0, 2.0, 4.0, 8.0, 16.0)
 _LONGEST_WAIT_SECONDS = 300
 _GRACE_SECONDS = 10
+_SYNC_SECONDS = 0.1
 
 Worker = asyncio.Task[None]
 
@@ -80,14 +81,19 @@ class Runner:
                 worker.cancel()
             await asyncio.gather(*workers, return_exceptions=True)
             self.store.commit()
+            self.store.sync()
 
     async def _supervise(self, workers: list[Worker]) -> tuple[set[Worker], set[Worker]]:
-        """Wait until all are done or one has failed, committing meanwhile so that a live report sees the verdicts."""
+        """Wait until all are done or one has failed, taking what they store to the disk meanwhile."""
+        synced = self._commits
         while True:
-            done, running = await asyncio.wait(workers, timeout=1, return_when=asyncio.FIRST_EXCEPTION)
+            done, running = await asyncio.wait(workers, timeout=_SYNC_SECONDS, return_when=asyncio.FIRST_EXCEPTION)
             if not running or any(worker.exception() for worker in done):
                 return done, running
             self.store.commit()
+            if synced != self._commits:
+                synced = self._commits
+                await asyncio.to_thread(self.store.sync)
 
     async def _work(self, queue: Iterator[Job]) -> None:
         try:
@@ -145,7 +151,7 @@ class Runner:
                 await asyncio.sleep(min(delay, 1.0) * random.random())
 
     async def _commit(self) -> None:
-        """Answers that arrive in one turn of the event loop share one synced write."""
+        """Answers that arrive in one turn of the event loop share one commit."""
         commits = self._commits
         await asyncio.sleep(0)
         if commits == self._commits:

@@ -37,8 +37,10 @@ class Schedule:
     retry_na: bool
 
     def first_attempts(self) -> Iterator[Job]:
+        is_new = self.store is None or not any(self.store.answered())
         for task, arm, trial in self._places():
-            if (retry := self._retry_due(self._latest(task, arm, trial, repair=False))) is not None:
+            latest = None if is_new else self._latest(task, arm, trial, repair=False)
+            if (retry := self._retry_due(latest)) is not None:
                 request = Request(task.id, task.prompt, trial, task.data)
                 yield Job(Key(task.id, arm.name, trial, False, retry), task, arm, request)
 

@@ -69,10 +69,15 @@ class Store:
             store = cls(db, folder)
             yield store
             store.commit()
+            store.sync()
 
     def commit(self) -> None:
-        """Make everything added so far survive a crash or a power cut."""
+        """Make everything added so far survive the end of this process."""
         self._write(self._db.commit)
+
+    def sync(self) -> None:
+        """Make everything committed survive a power cut too. Any thread may call it."""
+        database.sync(self.folder)
 
     # What the run is.
 
