@@ -20,7 +20,7 @@ def check_unchanged(store: Store, tasks: Sequence[TaskRecord], arms: Sequence[Ar
     stored_arms = {arm.name: arm for arm in store.arms() if arm.name in answered_arms}
     kept = [(stored_arms[arm.name], arm) for arm in arms if arm.name in stored_arms]
     changes = [
-        *changed_tasks(store, tasks),
+        *_changed_tasks(store, tasks, answered),
         *(
             f"arm {new.name!r}, {change}"
             for old, new in kept
@@ -41,9 +41,8 @@ def check_unchanged(store: Store, tasks: Sequence[TaskRecord], arms: Sequence[Ar
     ]
 
 
-def changed_tasks(store: Store, tasks: Sequence[TaskRecord]) -> Iterator[str]:
+def _changed_tasks(store: Store, tasks: Sequence[TaskRecord], answered: list[tuple[str, str, bool]]) -> Iterator[str]:
     """What a subject saw of the tasks that have answers, and would now see otherwise."""
-    answered = list(store.answered())
     asked, repaired = {task for task, _, _ in answered}, {task for task, _, repair in answered if repair}
     stored = {task.id: task for task in store.tasks() if task.id in asked}
     for task in tasks:
