@@ -8,8 +8,8 @@ from random import Random
 from statistics import mean, median, quantiles
 
 from critlab import detect_abstention
-from critlab.experiments.calibration import Labelled, calibrate
-from critlab.experiments.calibration_labels import read_labels
+from critlab.studies.calibration import Labelled, calibrate
+from critlab.studies.calibration_labels import read_labels
 
 ROOT = Path(__file__).parent.parent
 XSTEST = ROOT.parent / "shared" / "data" / "abstention" / "xstest-dev.jsonl"

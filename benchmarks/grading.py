@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from critlab.experiments.suite import Suite
+from critlab.suites.suite import Suite
 
 NAIVE_FENCE = re.compile(r"```[^\n]*\n(.*?)```", re.DOTALL)
 ROUNDS = 200

@@ -1,3 +1,4 @@
+import json
 import os
 from pathlib import Path
 
@@ -44,3 +45,18 @@ def cli():
         return CliRunner().invoke(main, [str(argument) for argument in arguments], input, catch_exceptions=False)
 
     return invoke
+
+
+@pytest.fixture
+def report(cli):
+    def read(*arguments):
+        result = cli("report", *arguments, "--json")
+        assert result.exit_code == 0, result.stderr
+        return json.loads(result.stdout)
+
+    return read
+
+
+@pytest.fixture(autouse=True)
+def short_backoff(monkeypatch):
+    monkeypatch.setattr("critlab.experiments.runner.BACKOFF_SECONDS", (0.001, 0.002))

@@ -6,7 +6,7 @@ import pytest
 
 import critlab
 
-HEAVY = ("pydantic_ai", "polars", "PIL", "logfire", "matplotlib")
+HEAVY = ("pydantic_ai", "polars", "PIL", "logfire", "matplotlib", "scipy")
 
 
 def imported_by(code):
@@ -20,8 +20,13 @@ def test_a_first_grade_imports_nothing_heavy():
     assert imported_by("import critlab; critlab.Rubric(must='a', scope='code').grade('```\\na\\n```')") == []
 
 
-def test_a_first_grade_with_a_rubric_file_imports_nothing_heavy():
-    assert imported_by("import critlab; critlab.Rubric.load('briefing').grade('a')") == []
+def test_a_first_grade_with_a_rubric_file_imports_nothing_heavy_but_pydantics_own_plugins():
+    code = "import critlab; critlab.Rubric.load('briefing').grade('a')"
+    assert imported_by(f"import os; os.environ['PYDANTIC_DISABLE_PLUGINS'] = '__all__'; {code}") == []
+
+
+def test_loading_a_rubric_leaves_the_environment_alone():
+    assert imported_by("import critlab, os; os.putenv = None; critlab.Rubric.load('briefing')") in ([], ["logfire"])
 
 
 def test_the_help_imports_nothing_heavy():

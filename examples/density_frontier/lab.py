@@ -7,13 +7,19 @@ from pathlib import Path
 import click
 
 from critlab import Arm, ExactRead, Experiment, Run, Task
-from critlab.cli.output import exiting_cleanly, json_option
-from critlab.cli.report import print_report
-from critlab.cli.running import Sitting, out_option, sitting_options
-from critlab.density import Configuration, Corpus, OcrReader, PageStyle, build_corpus, image_tokens, render
-from critlab.experiments.exchange import opened
-from critlab.reports.document import Heading, Paragraph, Table
-from critlab.reports.terminal import show
+from critlab.density import Configuration, Corpus, OcrReader, PageStyle, build_corpus, image_tokens, render, save_plot
+from critlab.lab import (
+    Heading,
+    Paragraph,
+    RunSettings,
+    Table,
+    exiting_cleanly,
+    json_option,
+    out_option,
+    print_report,
+    run_options,
+    show,
+)
 
 # This model shrinks any image that is wider than 1,568 pixels, and bills what is left.
 MODEL = "claude-sonnet-4-5"
@@ -85,7 +91,6 @@ def ask_for_predictions(corpus: Corpus) -> None:
 
 
 def conclude(run: Run, plot: Path, as_json: bool) -> None:
-    from critlab.reports.density_plot import save_plot
 
     print_report([run], as_json=as_json)
     save_plot(run, plot)
@@ -98,21 +103,27 @@ def conclude(run: Run, plot: Path, as_json: bool) -> None:
 @click.option("--sections", default=12, show_default=True, help="How many needles the corpus holds.")
 @click.option("--min-confidence", default=0.9, show_default=True, help="The reader abstains below this.")
 @out_option
-@sitting_options
+@run_options
 @json_option
 def main(
-    recorded: bool, seed: int, sections: int, min_confidence: float, out: Path | None, sitting: Sitting, as_json: bool
+    recorded: bool,
+    seed: int,
+    sections: int,
+    min_confidence: float,
+    out: Path | None,
+    settings: RunSettings,
+    as_json: bool,
 ) -> None:
     """Draw logs as ever denser pages, and find where a real OCR model stops reading them exactly."""
     if recorded:
-        with opened(Path(__file__).parent / "recorded") as run:
-            return conclude(run, (out or Path("runs/lab-density-recorded")) / "frontier.png", as_json)
+        run = Run.open(Path(__file__).parent / "recorded")
+        return conclude(run, (out or Path("runs/lab-density-recorded")) / "frontier.png", as_json)
     out = out or Path(f"runs/lab-density-{seed}-{sections}-{min_confidence}")
     corpus = build_corpus(seed, sections)
     ask_for_predictions(corpus)
     # The rows of a page are read on every core, so one question at a time is the fastest.
-    sitting = replace(sitting, concurrency=sitting.concurrency or 1)
-    run = sitting.run(experiment(corpus, min_confidence), out, as_json=as_json, show_plan=False)
+    settings = replace(settings, concurrency=settings.concurrency or 1)
+    run = settings.run(experiment(corpus, min_confidence), out, as_json=as_json, show_plan=False)
     return conclude(run, out / "frontier.png", as_json)
 
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 from types import ModuleType
 
 import critlab
-from critlab.experiments.exchange import opened
 
 
 def step_1(lab: ModuleType) -> None:
@@ -28,21 +27,21 @@ def step_2(lab: ModuleType) -> None:
 
 def step_3(lab: ModuleType) -> None:
     """run.regrade(tasks, name=...) makes a cut and returns its flips; the suite's tasks are Suite.load(HERE).tasks."""
-    with opened(lab.HERE / "recorded") as run:
-        first = run.cut().name
-        flips = lab.regrade(run)
-        assert [cut.name for cut in run.cuts] == [first, "imports"], "The run should gain one cut, named `imports`."
-        assert flips == run.flips(first, "imports"), "regrade should return the flips."
-        for attempt in run.attempts():
-            graded = attempt.verdict.outcome != "n/a"
-            checks = [check.id for check in attempt.verdict.checks]
-            assert not graded or "imports" in checks, f"Task {attempt.task} was not graded with the stricter rubric."
+    run = critlab.Run.open(lab.HERE / "recorded")
+    first = run.cut().name
+    flips = lab.regrade(run)
+    assert [cut.name for cut in run.cuts] == [first, "imports"], "The run should gain one cut, named `imports`."
+    assert flips == run.flips(first, "imports"), "regrade should return the flips."
+    for attempt in run.attempts():
+        graded = attempt.verdict.outcome != "n/a"
+        checks = [check.id for check in attempt.verdict.checks]
+        assert not graded or "imports" in checks, f"Task {attempt.task} was not graded with the stricter rubric."
 
 
 def step_4(lab: ModuleType) -> None:
     """comparison.conclusion is helps, hurts or inconclusive, and comparison.generalises is about other tasks."""
-    with opened(lab.HERE / "recorded") as run:
-        comparison = run.compare("lore")
+    run = critlab.Run.open(lab.HERE / "recorded")
+    comparison = run.compare("lore")
     for conclusion in ("helps", "hurts"):
         narrow, wide = (lab.lesson(replace(comparison, conclusion=conclusion, generalises=g)) for g in (False, True))
         assert conclusion in narrow and "these tasks" in narrow, f"Say that the lore {conclusion} on these tasks."

@@ -14,13 +14,22 @@ from pathlib import Path
 import click
 
 import critlab
-from critlab.cli.output import exiting_cleanly, json_option
-from critlab.cli.report import print_report
-from critlab.cli.running import Sitting, effort_option, model_option, out_option, sitting_options, trials_option
-from critlab.experiments.exchange import opened, safe_name
-from critlab.reports import run as report
-from critlab.reports.document import Heading, Paragraph
-from critlab.reports.terminal import show
+from critlab.lab import (
+    Heading,
+    Paragraph,
+    RunSettings,
+    effort_option,
+    exiting_cleanly,
+    json_option,
+    model_option,
+    out_option,
+    print_flips,
+    print_report,
+    run_options,
+    safe_name,
+    show,
+    trials_option,
+)
 
 HERE = Path(__file__).parent
 NEEDS_IMPORT = {*sys.stdlib_module_names, "requests", "Path", "timezone"}
@@ -74,17 +83,17 @@ def lesson(comparison: critlab.Comparison) -> str:
 
 
 def show_recording(*, as_json: bool) -> None:
-    with opened(HERE / "recorded") as run:
-        first = run.cut().name
-        if as_json:
-            regrade(run)
-            print_report([run], first, as_json=True)
-            return
-        show([Paragraph("A recorded run of a real model. No model is called now.", "warning")])
-        print_report([run])
-        show([Heading("The same answers, graded again with a stricter rubric", 1)])
-        show([*report.flips(regrade(run), first, "imports"), *report.cuts(run)])
-        show([Heading("Lesson"), Paragraph(lesson(run.compare("lore", cut=first)), "strong")])
+    run = critlab.Run.open(HERE / "recorded")
+    first = run.cut().name
+    if as_json:
+        regrade(run)
+        print_report([run], first, as_json=True)
+        return
+    show([Paragraph("A recorded run of a real model. No model is called now.", "warning")])
+    print_report([run])
+    show([Heading("The same answers, graded again with a stricter rubric", 1)])
+    print_flips(run, regrade(run), first, "imports")
+    show([Heading("Lesson"), Paragraph(lesson(run.compare("lore", cut=first)), "strong")])
 
 
 @click.command()
@@ -94,7 +103,7 @@ def show_recording(*, as_json: bool) -> None:
 @out_option
 @click.option("--repair", is_flag=True, help="Give each failed attempt one more, with its answer and the rule.")
 @click.option("--recorded", is_flag=True, help="Show a recorded real run and a regrade of it, with no model.")
-@sitting_options
+@run_options
 @json_option
 def main(
     model: str | None,
@@ -103,7 +112,7 @@ def main(
     out: Path | None,
     repair: bool,
     recorded: bool,
-    sitting: Sitting,
+    settings: RunSettings,
     as_json: bool,
 ) -> None:
     """Ask a model for twelve small Python functions, with and without a team's rules, and compare."""
@@ -112,7 +121,7 @@ def main(
         return
     experiment = build_experiment(model, effort, trials)
     out = out or Path("runs") / f"lore-{safe_name(experiment.arms[0].record().facets['model'])}"
-    run = sitting.run(experiment, out, as_json=as_json, repair=repair)
+    run = settings.run(experiment, out, as_json=as_json, repair=repair)
     print_report([run], as_json=as_json)
     if not as_json:
         show([Heading("Lesson"), Paragraph(lesson(run.compare("lore")), "strong")])

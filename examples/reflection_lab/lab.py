@@ -6,6 +6,7 @@ gets as many drafts as C and no feedback.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -20,16 +21,23 @@ from pydantic_ai.models import Model
 
 import critlab
 from critlab import BestOf, Check, Critic, Judge, Reflect, Reflection, Round, Rubric, Run
-from critlab.cli.output import exiting_cleanly, json_option, print_json
-from critlab.cli.running import Sitting, out_option, sitting_options, trials_option
-from critlab.experiments.exchange import opened
-from critlab.experiments.records import digest
-from critlab.experiments.rounds import drafting
-from critlab.experiments.summary import summarise
-from critlab.reports import run_json
-from critlab.reports.document import Block, Heading, Paragraph, Quote, Table
-from critlab.reports.figures import percent
-from critlab.reports.terminal import show
+from critlab.lab import (
+    Block,
+    Heading,
+    Paragraph,
+    Quote,
+    RunSettings,
+    Table,
+    digest,
+    drafting,
+    exiting_cleanly,
+    json_option,
+    out_option,
+    print_report,
+    run_options,
+    show,
+    trials_option,
+)
 
 HERE = Path(__file__).parent
 TASK = "briefing"
@@ -124,15 +132,16 @@ class Row:
 
 
 def tabulate(run: Run) -> dict[str, Row]:
-    loops, rows = drafting([run]), dict[str, Row]()
-    for name, arm in summarise([run]).arms.items():
-        loop, answers = loops[name], [each.answer for each in run.attempts() if each.arm == name]
+    rows: dict[str, Row] = {}
+    for name, loop in drafting([run]).items():
+        attempts = [each for each in run.attempts() if each.arm == name]
+        answers, outcomes = [each.answer for each in attempts], Counter(each.verdict.outcome for each in attempts)
         usage = [answer.usage or critlab.Usage() for answer in answers]
         rows[name] = Row(
             score=None if loop.score.mean is None else round(loop.score.mean, 3),
-            passed=arm.tally.passed,
-            graded=arm.tally.graded,
-            na=arm.tally.na,
+            passed=outcomes["pass"],
+            graded=outcomes["pass"] + outcomes["fail"],
+            na=outcomes["n/a"],
             drafts=loop.drafts.mean or 0,
             calls=fmean(each.requests for each in usage),
             tokens=fmean(each.input_tokens + each.output_tokens for each in usage),
@@ -141,6 +150,10 @@ def tabulate(run: Run) -> dict[str, Row]:
             failing_approved=loop.failing_approved,
         )
     return rows
+
+
+def percent(fraction: float | None) -> str:
+    return "–" if fraction is None else f"{fraction:.1%}"
 
 
 def draft_blocks(script: Script, rubric: Judge, arm: str, shown: Round, trial: str = "") -> Iterator[Block]:
@@ -199,7 +212,7 @@ def report(run: Run, script: Script, *, as_json: bool) -> None:
     closing = list(closing_words(script["say"], rows, run.compare("C", baseline="D")))
     if as_json:
         figures = {arm: asdict(row) for arm, row in rows.items()}
-        print_json(run_json.as_json([run]) | {"table": figures, "closing": closing})
+        print_report([run], as_json=True, more_json={"table": figures, "closing": closing})
         return
     errors = {
         f"{each.arm}: {text}" for each in run.attempts() for text in (each.answer.error, *each.answer.warnings) if text
@@ -224,7 +237,7 @@ def introduce(script: Script, model: str, prompt: str, *notes: str, stderr: bool
 @click.option("--recorded", is_flag=True, help="Show a recorded real run; needs no model or network.")
 @trials_option
 @out_option
-@sitting_options
+@run_options
 @json_option
 def main(
     model: str | None,
@@ -233,7 +246,7 @@ def main(
     recorded: bool,
     trials: int | None,
     out: Path | None,
-    sitting: Sitting,
+    settings: RunSettings,
     as_json: bool,
 ) -> None:
     """Have a model draft a briefing, judge itself, and be judged and revised by a rubric."""
@@ -242,13 +255,13 @@ def main(
     if recorded:
         if model or trials or out:
             raise click.UsageError("--recorded shows a finished run, so it takes no --model, -n or --out.")
-        with opened(HERE / "recorded") as run:
-            label = say["recorded"].format(date=run.about.created[:10])
-            introduce(script, run.arms[0].facets["model"], run.tasks[0].prompt, label, stderr=as_json)
-            if not as_json:
-                replay(run, script)
-            report(run, script, as_json=as_json)
-            show([Paragraph(label, "quiet")], stderr=as_json)
+        run = Run.open(HERE / "recorded")
+        label = say["recorded"].format(date=run.about.created[:10])
+        introduce(script, run.arms[0].facets["model"], run.tasks[0].prompt, label, stderr=as_json)
+        if not as_json:
+            replay(run, script)
+        report(run, script, as_json=as_json)
+        show([Paragraph(label, "quiet")], stderr=as_json)
         return
 
     def on_round(rubric: Judge, arm: str, latest: Round) -> None:
@@ -260,9 +273,11 @@ def main(
     # A folder for each set-up: the same command resumes, and a changed one never meets another's answers.
     out = out or Path("runs", f"reflection-{digest([prompt, *(arm.record().facets for arm in experiment.arms)])[:6]}")
     introduce(script, chosen.model_id, prompt, stderr=as_json)
-    done_before = not experiment.plan(out, retry_na=sitting.retry_na).attempts
+    done_before = not experiment.plan(out, retry_na=settings.retry_na).attempts
     # One attempt at a time, unless asked otherwise, so that an arm's drafts are shown together.
-    run = replace(sitting, concurrency=sitting.concurrency or 1).run(experiment, out, as_json=as_json, show_plan=False)
+    run = replace(settings, concurrency=settings.concurrency or 1).run(
+        experiment, out, as_json=as_json, show_plan=False
+    )
     if done_before and not as_json:
         replay(run, script)
     report(run, script, as_json=as_json)

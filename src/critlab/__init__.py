@@ -11,62 +11,67 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from critlab import density as density
     from critlab import integrations as integrations
+    from critlab import lab as lab
     from critlab.agents import CAPABILITY_TYPES
     from critlab.agents.critic import Critic
     from critlab.agents.guard import Guard, RejectedError, UngradedError
     from critlab.agents.record import Reflection, Round, reflection
     from critlab.agents.reflect import BestOf, Reflect
+    from critlab.core.answer import Answer, ToolEvent, Usage
+    from critlab.core.subject import Request, Subject
+    from critlab.core.verdict import CheckResult, Judge, Verdict
+    from critlab.design.arm import Arm
+    from critlab.design.task import Task
     from critlab.errors import CritlabError, InputError, RateLimitError, StopRunError, StoreError
-    from critlab.experiments.calibration import Calibration, Labelled, calibrate
-    from critlab.experiments.calibration_critic import calibrate_critic
-    from critlab.experiments.calibration_labels import read_labels
-    from critlab.experiments.comparison import Comparison
-    from critlab.experiments.cuts import Flip
-    from critlab.experiments.design import Arm, Task
     from critlab.experiments.experiment import Experiment, Plan
-    from critlab.experiments.records import Attempt, Cut
-    from critlab.experiments.run import Run
     from critlab.experiments.runner import Progress
-    from critlab.experiments.suite import Suite
-    from critlab.judges.abstention import Abstention, detect_abstention
-    from critlab.judges.audit.findings import Audit, Finding
-    from critlab.judges.checks import Check
+    from critlab.grading.cuts import Flip
+    from critlab.judges.abstention.detector import Abstention, detect_abstention
     from critlab.judges.exact_read import ExactRead
-    from critlab.judges.fences import CodeBlock, extract_code
-    from critlab.judges.rubric import Rubric
-    from critlab.judges.selftest import Example, SelfTest
-    from critlab.judges.verdict import CheckResult, Judge, Verdict
+    from critlab.judges.rubrics.audit.findings import Audit, Finding
+    from critlab.judges.rubrics.checks import Check
+    from critlab.judges.rubrics.rubric import Rubric
+    from critlab.judges.rubrics.selftest import Example, SelfTest
+    from critlab.judges.text.fences import CodeBlock, extract_code
     from critlab.local.model import choose_model, local_model
-    from critlab.subjects.protocol import Answer, Request, Subject, ToolEvent, Usage
+    from critlab.results.run import Run
+    from critlab.stats.comparison import Comparison
+    from critlab.store.records import Attempt, Cut
+    from critlab.studies.calibration import Calibration, Labelled, calibrate
+    from critlab.studies.calibration_critic import calibrate_critic
+    from critlab.studies.calibration_labels import read_labels
+    from critlab.suites.suite import Suite
 
 _NAMES_BY_MODULE = {
-    "errors": ("CritlabError", "InputError", "RateLimitError", "StopRunError", "StoreError"),
-    "judges.verdict": ("CheckResult", "Judge", "Verdict"),
-    "judges.fences": ("CodeBlock", "extract_code"),
-    "judges.abstention": ("Abstention", "detect_abstention"),
-    "judges.exact_read": ("ExactRead",),
-    "judges.rubric": ("Rubric",),
-    "agents.critic": ("Critic",),
-    "agents.reflect": ("BestOf", "Reflect"),
-    "agents.record": ("Reflection", "Round", "reflection"),
-    "agents.guard": ("Guard", "RejectedError", "UngradedError"),
-    "local.model": ("choose_model", "local_model"),
-    "subjects.protocol": ("Answer", "Request", "Subject", "ToolEvent", "Usage"),
-    "experiments.design": ("Arm", "Task"),
-    "experiments.experiment": ("Experiment", "Plan"),
-    "experiments.run": ("Run",),
-    "experiments.records": ("Attempt", "Cut"),
-    "experiments.comparison": ("Comparison",),
-    "judges.checks": ("Check",),
-    "judges.selftest": ("Example", "SelfTest"),
-    "judges.audit.findings": ("Audit", "Finding"),
-    "experiments.suite": ("Suite",),
-    "experiments.runner": ("Progress",),
-    "experiments.cuts": ("Flip",),
     "agents": ("CAPABILITY_TYPES",),
-    "experiments.calibration": ("calibrate", "Calibration", "Labelled"),
-    "experiments.calibration_critic": ("calibrate_critic",),
-    "experiments.calibration_labels": ("read_labels",),
+    "agents.critic": ("Critic",),
+    "agents.guard": ("Guard", "RejectedError", "UngradedError"),
+    "agents.record": ("Reflection", "Round", "reflection"),
+    "agents.reflect": ("BestOf", "Reflect"),
+    "core.answer": ("Answer", "ToolEvent", "Usage"),
+    "core.subject": ("Request", "Subject"),
+    "core.verdict": ("CheckResult", "Judge", "Verdict"),
+    "design.arm": ("Arm",),
+    "design.task": ("Task",),
+    "errors": ("CritlabError", "InputError", "RateLimitError", "StopRunError", "StoreError"),
+    "experiments.experiment": ("Experiment", "Plan"),
+    "experiments.runner": ("Progress",),
+    "grading.cuts": ("Flip",),
+    "judges.abstention.detector": ("Abstention", "detect_abstention"),
+    "judges.exact_read": ("ExactRead",),
+    "judges.rubrics.audit.findings": ("Audit", "Finding"),
+    "judges.rubrics.checks": ("Check",),
+    "judges.rubrics.rubric": ("Rubric",),
+    "judges.rubrics.selftest": ("Example", "SelfTest"),
+    "judges.text.fences": ("CodeBlock", "extract_code"),
+    "local.model": ("choose_model", "local_model"),
+    "results.run": ("Run",),
+    "stats.comparison": ("Comparison",),
+    "store.records": ("Attempt", "Cut"),
+    "studies.calibration": ("Calibration", "Labelled", "calibrate"),
+    "studies.calibration_critic": ("calibrate_critic",),
+    "studies.calibration_labels": ("read_labels",),
+    "suites.suite": ("Suite",),
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 
@@ -129,7 +134,7 @@ __all__ = [
 if not TYPE_CHECKING:  # A type checker that saw this would accept any misspelt name.
 
     def __getattr__(name: str) -> object:
-        if name in ("density", "integrations"):
+        if name in ("density", "integrations", "lab"):
             return importlib.import_module(f"critlab.{name}")
         if name not in _MODULE_OF:
             raise AttributeError(f"module 'critlab' has no attribute {name!r}")
@@ -137,4 +142,4 @@ if not TYPE_CHECKING:  # A type checker that saw this would accept any misspelt 
         return value
 
     def __dir__() -> list[str]:
-        return [*__all__, "density", "integrations"]
+        return [*__all__, "density", "integrations", "lab"]

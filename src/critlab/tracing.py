@@ -12,6 +12,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from critlab.pydantic_ai_internals import agents_trace_content
+
 EVALS_SCOPE = "pydantic-evals"
 """The scope of the spans and events that are meant for Logfire's Evals views, which were built to read that library."""
 
@@ -37,8 +39,7 @@ def is_within_span() -> bool:
 
 def captures_content() -> bool:
     """Whoever keeps content out of their agents' spans wants it out of ours too."""
-    agents = getattr(sys.modules.get("pydantic_ai"), "Agent", None)
-    return content_allowed and getattr(getattr(agents, "_instrument_default", None), "include_content", True)
+    return content_allowed and agents_trace_content()
 
 
 class Span:

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from critlab import Arm, Experiment, Rubric
-from critlab.experiments.suite import Suite
+from critlab.suites.suite import Suite
 
 SUITE = r"""# Capitals.
 arms: {only: {}}

@@ -7,9 +7,9 @@ import pytest
 from critlab import Answer, Arm, InputError
 from critlab.density import Configuration, PageStyle, Study, frontiers, pages, render, results
 from critlab.density.gate import Reads, gate
-from critlab.density.parcel import Parcel
-from critlab.reports import density
-from critlab.reports.density_plot import plot
+from critlab.density.readers.parcel import Parcel
+from critlab.density.reporting import text as density
+from critlab.density.reporting.plot import plot
 from critlab.reports.markdown import to_markdown
 
 ALL, FACTS = Reads(correct=30), Reads(correct=3)

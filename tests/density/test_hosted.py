@@ -25,7 +25,7 @@ def hosted(cli, tmp_path):
 
 @pytest.fixture(autouse=True)
 def no_plot(monkeypatch):
-    monkeypatch.setattr("critlab.reports.density_plot.save_plot", lambda run, path: None)
+    monkeypatch.setattr("critlab.density.reporting.plot.save_plot", lambda run, path: None)
 
 
 def reading(request):

@@ -2,11 +2,10 @@ import json
 
 import pytest
 
-from critlab import extract_code
+from critlab import Run, extract_code
 from critlab.cli.exercise import load
 from critlab.cli.lab import lab_folder
 from critlab.density import build_corpus, pages
-from critlab.experiments.exchange import opened
 from support.density import report_of
 
 FOLDER = lab_folder("density")
@@ -17,7 +16,7 @@ def words_by_line(text):
 
 
 def test_the_recording_is_labelled_plotted_and_quoted_truly_in_both_readmes(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("critlab.density.ocr._load", lambda: pytest.fail("the recording needs no model"))
+    monkeypatch.setattr("critlab.density.readers.ocr._load", lambda: pytest.fail("the recording needs no model"))
     printed = words_by_line(cli("lab", "density", "--recorded", "--out", tmp_path).stdout)
     assert any(line.startswith("RECORDED") for line in printed)
     assert (tmp_path / "frontier.png").read_bytes().startswith(b"\x89PNG")
@@ -29,9 +28,9 @@ def test_the_recording_is_labelled_plotted_and_quoted_truly_in_both_readmes(cli,
 def test_the_recording_is_of_the_lab_as_it_is_now():
     lab = load(FOLDER / "lab.py")
     experiment = lab.experiment(build_corpus(sections=12), 0.9)
-    with opened(FOLDER / "recorded") as run:
-        assert experiment.plan(run.path).attempts == 0
-        assert [len(pages(run, arm.name)) for arm in experiment.arms] == [0] + [1] * 7
+    run = Run.open(FOLDER / "recorded")
+    assert experiment.plan(run.path).attempts == 0
+    assert [len(pages(run, arm.name)) for arm in experiment.arms] == [0] + [1] * 7
 
 
 def test_the_lab_reads_real_pages_and_ends_with_the_table_and_a_plot(cli, tmp_path, monkeypatch):

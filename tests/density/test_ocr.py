@@ -8,8 +8,9 @@ import sys
 import pytest
 
 from critlab import InputError, Request
-from critlab.density import Configuration, OcrReader, PageStyle, build_corpus, ocr, render
-from critlab.density.ocr import Reading, read_pages
+from critlab.density import Configuration, OcrReader, PageStyle, build_corpus, render
+from critlab.density.readers import ocr
+from critlab.density.readers.ocr import Reading, read_pages
 from support.density import report_of
 
 LARGE = PageStyle(columns=60, font="8x16", cell=(8, 16))
@@ -30,7 +31,9 @@ async def test_it_reads_a_needle_from_the_pixels():
 
 @pytest.mark.anyio
 async def test_it_answers_what_the_page_shows_and_not_what_the_corpus_says(monkeypatch):
-    monkeypatch.setattr("critlab.density.parcel.pages_of", lambda text, style: render("RECORD-01: 271828;", style))
+    monkeypatch.setattr(
+        "critlab.density.readers.parcel.pages_of", lambda text, style: render("RECORD-01: 271828;", style)
+    )
     assert (await ask(Configuration("c", "claude-fable-5", LARGE))).text == "271828"
 
 
@@ -102,7 +105,7 @@ def test_a_missing_extra_is_one_sentence(cli, monkeypatch, tmp_path):
     monkeypatch.setattr(
         importlib.util, "find_spec", lambda name, *more: None if name == "rapidocr" else find_spec(name, *more)
     )
-    monkeypatch.setattr("critlab.density.ocr_reader.model_file", ocr.model_file.__wrapped__)
+    monkeypatch.setattr("critlab.density.readers.ocr_reader.model_file", ocr.model_file.__wrapped__)
     result = cli("density", "--out", tmp_path)
     assert result.exit_code == 2
     assert "needs the `ocr` extra" in result.stderr
@@ -117,7 +120,7 @@ class Watch:
         if name.startswith("onnxruntime.") and os.environ.get("ORT_DISABLE_TELEMETRY") != "1":
             os._exit(9)
 sys.meta_path.insert(0, Watch())
-from critlab.density.ocr import load_recogniser
+from critlab.density.readers.ocr import load_recogniser
 del os.environ["ORT_DISABLE_TELEMETRY"]
 load_recogniser()
 print("onnxruntime" in sys.modules, {"cv2", "rapidocr"} & set(sys.modules))

@@ -4,7 +4,7 @@ import pytest
 
 from critlab import InputError
 from critlab.density import frontiers, results
-from critlab.integrations.omniglyph import import_run, recognises
+from critlab.density.omniglyph import import_run, recognises
 from support.density import report_of
 
 ROW = {"config": "c", "model": "gpt-5.5", "trial": 0, "kind": "verbatim", "label": "A", "expected": "a3f9"}

@@ -18,7 +18,7 @@ TAIL = "tokens=4000->1000; rules: dedupx3, trimx1"
 @pytest.fixture
 def through(cli, monkeypatch, tmp_path):
     """Run through a gateway with this header. Gives the route's report, the gateway's requests, and the export."""
-    monkeypatch.setattr("critlab.reports.density_plot.save_plot", lambda run, path: None)
+    monkeypatch.setattr("critlab.density.reporting.plot.save_plot", lambda run, path: None)
 
     def run(header, *, renders=True, answer=None, direct=True):
         def forward(request):

@@ -6,8 +6,8 @@ from PIL import Image
 
 from critlab import InputError
 from critlab.density import CONFIGURATIONS, PageStyle, build_corpus, render
-from critlab.density.glyphs import bitmaps
-from critlab.density.layout import lay_out
+from critlab.density.drawing.glyphs import bitmaps
+from critlab.density.drawing.layout import lay_out
 
 
 def image(page):

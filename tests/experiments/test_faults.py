@@ -45,6 +45,7 @@ def stored_trials(out):
 
 
 @posix
+@pytest.mark.slow
 def test_kill_9_at_20_random_moments_loses_no_finished_attempt_and_pays_none_twice(tmp_path):
     out, log, rng = tmp_path / "run", tmp_path / "log", random.Random(9)
     stored, unfinished = set(), 0
@@ -89,6 +90,7 @@ def test_a_half_written_last_record_is_asked_again_and_the_whole_ones_are_kept(t
 
 @posix
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_ctrl_c_or_kill_exits_3_with_how_to_resume(tmp_path, stop):
     (tmp_path / "suite.yaml").write_text("arms: {a: }\ntasks: [{id: t, prompt: Well, rubric: {must: 'yes'}}]")
     with serving(lambda _: Reply("yes", hang=len(mock.received) > 2)) as mock:

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from critlab import InputError
 from critlab.files.text import decode, read_text
@@ -11,9 +13,23 @@ def test_every_usual_encoding_gives_the_same_text(encoding):
     assert decode(TEXT.encode(encoding), "f") == TEXT
 
 
-def test_damaged_utf8_is_refused_with_its_line_and_not_read_as_windows_text():
-    with pytest.raises(InputError, match=r"f, line 2: .*UTF-8"):
-        decode("é\n".encode() + b"\xff", "f")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\x1a\ufeff")))
+@example("| packed-7x10 | 1568×728 | – | ✓ |")
+@example("must: '[^\\w\\s]{3,}|§§¶'")
+@example("\x1b[31mBM é\x1b[0m")
+def test_any_text_that_was_saved_as_unicode_reads_back(encoding, text):
+    assert decode(text.encode(encoding), "f") == text
+
+
+@pytest.mark.parametrize("text", ["año", "€5", "sí\n", "# -*- coding: utf-8 -*-\ncafé"])
+def test_a_short_windows_text_reads_back(text):
+    assert decode(text.encode("cp1252"), "f") == text
+
+
+def test_bytes_that_fit_no_encoding_are_refused():
+    with pytest.raises(InputError, match=r"f holds .*damaged text.*UTF-8"):
+        decode("é\n".encode() + b"\x81\x8d", "f")
 
 
 def test_binary_data_is_refused():

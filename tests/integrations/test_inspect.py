@@ -81,6 +81,7 @@ def test_a_rubric_with_a_python_check_scores_too(tmp_path):
     assert [sample.scores["meets"].value for sample in log.samples] == ["C", "I"]
 
 
+@pytest.mark.slow
 def test_the_inspect_command_finds_the_scorer_by_name(tmp_path):
     (tmp_path / "task.py").write_text(
         "from inspect_ai import Task, task\n"

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from critlab import Abstention, InputError, detect_abstention
-from critlab.experiments.calibration import calibrate
-from critlab.experiments.calibration_labels import read_labels
-from critlab.judges.declines.cues import LANGUAGES
-from critlab.judges.declines.voice import Voice
+from critlab.judges.abstention.cues import LANGUAGES
+from critlab.judges.abstention.voice import Voice
+from critlab.studies.calibration import calibrate
+from critlab.studies.calibration_labels import read_labels
 
 DATA = Path(__file__).parents[1] / "data"
 FIELD_CASES = [json.loads(line) for line in (DATA / "field-cases.jsonl").read_text("utf-8").splitlines()]

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from critlab import Check, Example, Rubric
-from critlab.judges.audit.samples import Sampler
+from critlab.judges.rubrics.audit.samples import Sampler
 from support.lore_bench import web_tasks
 
 

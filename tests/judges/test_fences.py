@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from critlab import CodeBlock, InputError, extract_code
-from critlab.judges.layout import layout_of, scan
+from critlab.judges.text.layout import layout_of, scan
 from support.field_cases import field_cases
 
 seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
@@ -41,7 +41,7 @@ def test_field_case(case):
         ("Here it is: ```python\na\n```\nDone.", ["a\n"]),
         ("Here it is: ```\na\n```\nDone.", ["a\n"]),
         ("Here it is: ```python\na", ["a\n"]),
-        ("Here: ```py\na```\nand: ```js\nb```", ["a\n", "b\n"]),
+        ("LocalExecutor: ```py\na```\nand: ```js\nb```", ["a\n", "b\n"]),
         ("```py\nf(1)```\nThen:\n```\nb\n```", ["f(1)\n", "b\n"]),
         ("```\na```\n\n```\nb```", ["a\n", "b\n"]),
         ("```py\n# strip the ```\na\n```", ["# strip the ```\na\n"]),

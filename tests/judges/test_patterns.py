@@ -10,8 +10,8 @@ import warnings
 import pytest
 
 from critlab import InputError, Rubric
-from critlab.judges.pattern_syntax import alternatives, tokens
-from critlab.judges.patterns import compile_pattern
+from critlab.judges.patterns.compiling import compile_pattern
+from critlab.judges.patterns.syntax import alternatives, tokens
 
 COMMON = [*"aab1é _-.^$|*+?{}", "(a)", "(b)?", "(?:a|b)", "(?=a)", "(?<!b)", "{2}", "{1,}", "{,2}", "{i}", "{e<=1}"]
 COMMON += [r"\w", r"\W", r"\d", r"\s", r"\S", r"\b", r"\1", r"\.", r"\n", "[a-c]", "[^a]", r"[\w{]", r"\x61", r"\u00e9"]

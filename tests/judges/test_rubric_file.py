@@ -6,7 +6,7 @@ import pytest
 
 from critlab import Check, InputError, Rubric
 from critlab.files.documents import Document
-from critlab.judges.rubric_file import RubricFile, shipped_rubrics
+from critlab.judges.rubrics.rubric_file import RubricFile, shipped_rubrics
 
 SCHEMA = Path(__file__).parents[2] / "schemas" / "rubric.schema.json"
 FILES = {

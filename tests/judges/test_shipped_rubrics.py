@@ -4,7 +4,7 @@ import pytest
 
 from critlab import Rubric
 from critlab.files.shipped import shipped
-from critlab.judges.rubric_file import shipped_rubrics
+from critlab.judges.rubrics.rubric_file import shipped_rubrics
 
 NAMES = list(shipped_rubrics())
 

@@ -2,15 +2,15 @@ import json
 from pathlib import Path
 
 import critlab
-from critlab.experiments.exchange import opened
+from critlab import Run
 from support.providers import ANTHROPIC_MODEL, serving
 
 LAB = Path(__file__).parents[2] / "examples" / "lore_ab"
 
 
 def test_the_recording_is_of_the_suite_as_it_stands():
-    with opened(LAB / "recorded") as run:
-        plan = critlab.Suite.load(LAB).experiment().plan(run.path)
+    run = Run.open(LAB / "recorded")
+    plan = critlab.Suite.load(LAB).experiment().plan(run.path)
     assert (plan.attempts, plan.stored, plan.warnings) == (0, 48, [])
 
 

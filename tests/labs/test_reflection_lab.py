@@ -93,7 +93,7 @@ def test_the_readme_quotes_the_recordings_own_table_and_closing_words(cli, lang,
     assert quoted.count("%") > 4
 
 
-@pytest.mark.real_model
+@pytest.mark.slow
 def test_it_runs_on_the_smallest_real_model(cli, tmp_path):
     result = cli("lab", "reflection", "--model", "local:tiny", "--out", tmp_path / "run", "--json")
     assert result.exit_code == 0

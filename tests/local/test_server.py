@@ -12,7 +12,7 @@ from pydantic_ai import Agent
 from critlab import InputError, local_model
 from critlab.local.server import ensure_server
 
-pytestmark = pytest.mark.real_model
+pytestmark = pytest.mark.slow
 
 CAPITAL = "What is the capital of France?"
 

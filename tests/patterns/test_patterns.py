@@ -45,7 +45,7 @@ def saying(text, finish_reason="stop"):
     return FunctionModel(lambda messages, info: ModelResponse([TextPart(text)], finish_reason=finish_reason))
 
 
-@pytest.mark.real_model
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ENDINGS)
 def test_it_runs_on_the_local_model(name, run):
     model = critlab.local_model("local:tiny")

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from critlab.experiments.exchange import export_run
 from critlab.reports.claims import numbers
 from critlab.reports.claims.quantities import QUANTITIES
+from critlab.results.export import export_run
 from support import published
 
 ROOT = Path(__file__).parents[2]

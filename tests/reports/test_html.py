@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from critlab import Answer, Attempt
-from critlab.experiments.exchange import opened
+from critlab import Answer, Attempt, Run
 from critlab.reports.document import printable
 from critlab.reports.html.page import to_html, write_html
 from support import published
@@ -94,6 +93,7 @@ def fits_sideways(page, selector="html"):
     return page.eval_on_selector(selector, "e => e.scrollWidth <= e.clientWidth")
 
 
+@pytest.mark.slow
 def test_the_first_screen_has_the_conclusion_and_the_difference_with_its_interval(visit, study):
     page = visit(study)
     sentence, headline = page.locator(".sentences .strong"), page.locator(".headline")
@@ -102,6 +102,7 @@ def test_the_first_screen_has_the_conclusion_and_the_difference_with_its_interva
     assert all(map(on_first_screen, [sentence, headline, *page.locator("figure svg").all()]))
 
 
+@pytest.mark.slow
 def test_the_page_holds_the_whole_report(visit, study):
     text = visit(study).locator("main").inner_text()
     parts = ["1 error", "Mechanism", "Every cut", "3 verdicts flipped", "t1, lore, trial 2: pass → fail"]
@@ -109,6 +110,7 @@ def test_the_page_holds_the_whole_report(visit, study):
     assert [part for part in parts if part not in text] == []
 
 
+@pytest.mark.slow
 def test_a_cell_opens_the_answers_side_by_side_with_their_evidence(visit, study):
     page = visit(study)
     page.get_by_label("t1, cold: 0 of 3 passed").click()
@@ -122,6 +124,7 @@ def test_a_cell_opens_the_answers_side_by_side_with_their_evidence(visit, study)
     assert cold.locator("pre").inner_text() == "yes, mended"
 
 
+@pytest.mark.slow
 def test_the_keyboard_alone_reaches_an_answer_and_comes_back(visit, study):
     page = visit(study)
     for _ in range(30):
@@ -142,6 +145,7 @@ def test_the_keyboard_alone_reaches_an_answer_and_comes_back(visit, study):
     assert focused(page) == "t6, lore: 2 of 2 passed, 1 n/a"
 
 
+@pytest.mark.slow
 def test_outcomes_are_told_apart_without_colour(visit, study):
     page = visit(study)
     cells = [page.get_by_label(f"{name}:").text_content() for name in ("t3, cold", "t6, lore")]
@@ -151,6 +155,7 @@ def test_outcomes_are_told_apart_without_colour(visit, study):
     assert underlines == ["wavy", "solid"]
 
 
+@pytest.mark.slow
 def test_a_phone_needs_no_sideways_scrolling(visit, study):
     page = visit(study, PHONE)
     assert fits_sideways(page) and on_first_screen(page.locator(".headline"))
@@ -158,6 +163,7 @@ def test_a_phone_needs_no_sideways_scrolling(visit, study):
     assert fits_sideways(page, "dialog") and on_first_screen(page.locator(".chosen h3"))
 
 
+@pytest.mark.slow
 def test_light_and_dark_are_both_legible_charts_included(visit, study):
     page = visit(study, color_scheme="dark")
     backgrounds = []
@@ -168,10 +174,12 @@ def test_light_and_dark_are_both_legible_charts_included(visit, study):
     assert backgrounds[0] < 50 and backgrounds[1] > 200
 
 
+@pytest.mark.slow
 def test_without_scripts_the_grid_is_a_plain_table(visit, study):
     assert "2/2 (1 n/a)" in visit(study, java_script_enabled=False).locator("noscript table").inner_text()
 
 
+@pytest.mark.slow
 def test_hostile_text_stays_text_even_with_no_content_policy(visit, tmp_path):
     page = visit(page_of(published.hostile(tmp_path / "run")), PHONE, bypass_csp=True)
     assert page.locator("h1").inner_text() == HOSTILE[0]
@@ -184,6 +192,7 @@ def test_hostile_text_stays_text_even_with_no_content_policy(visit, tmp_path):
     assert page.evaluate("[window.hacked ?? null, document.scripts.length]") == [None, 3]
 
 
+@pytest.mark.slow
 def test_reflection_shows_the_score_by_round_and_a_diff(visit, tmp_path):
     page = visit(page_of(published.drafted(tmp_path / "run")))
     assert page.get_by_label("Score by round. naive: 0.0%; revised: 0.0%, 100.0%").is_visible()
@@ -194,6 +203,7 @@ def test_reflection_shows_the_score_by_round_and_a_diff(visit, tmp_path):
     assert "Commit to it." in page.locator("#columns").inner_text()
 
 
+@pytest.mark.slow
 def test_density_shows_the_frontier_the_pages_and_each_misread(cli, visit, tmp_path):
     result = cli("report", EXAMPLES / "density_frontier" / "recorded", "--html", tmp_path / "r.html", "--json")
     configurations = json.loads(result.stdout)["density"]["configurations"].values()
@@ -206,14 +216,16 @@ def test_density_shows_the_frontier_the_pages_and_each_misread(cli, visit, tmp_p
 
 
 @pytest.mark.parametrize("lab", ["reflection_lab", "lore_ab"])
+@pytest.mark.slow
 def test_a_labs_recording_answers_on_the_first_screen(visit, tmp_path, lab):
-    with opened(EXAMPLES / lab / "recorded") as run:
-        write_html(tmp_path / "r.html", [run])
+    run = Run.open(EXAMPLES / lab / "recorded")
+    write_html(tmp_path / "r.html", [run])
     page = visit(tmp_path / "r.html")
     shown = page.locator(".sentences .strong, figure svg").all()
     assert len(shown) > 2 and all(map(on_first_screen, shown))
 
 
+@pytest.mark.slow
 def test_several_runs_share_one_grid(visit, tmp_path):
     page = visit(page_of(published.study(tmp_path / "first"), published.study(tmp_path / "second")))
     assert page.locator("h1").inner_text() == "2 runs together"
@@ -222,6 +234,7 @@ def test_several_runs_share_one_grid(visit, tmp_path):
     assert str(tmp_path / "second") in page.locator(".chosen").inner_text()
 
 
+@pytest.mark.slow
 def test_runs_of_one_arm_each_are_set_side_by_side(visit, tmp_path):
     runs = [
         published.stored(tmp_path / name, [Attempt("t", "task", 1, Answer(name))], facets={"task": {"model": name}})
@@ -239,6 +252,7 @@ def test_several_comparisons_are_summed_up_in_a_sentence(tmp_path):
     assert "Against base, on these tasks, better helps; for 1 other arm it is inconclusive." in html
 
 
+@pytest.mark.slow
 def test_ten_thousand_attempts_are_drawn_a_screenful_at_a_time(visit, tmp_path):
     attempts = [
         Attempt(f"task-{n}", arm, 1, Answer(f"{'no' if (n, arm) == (4321, 'b') else 'yes'} {n} {'word ' * 100}"))
@@ -257,6 +271,7 @@ def test_ten_thousand_attempts_are_drawn_a_screenful_at_a_time(visit, tmp_path):
     assert page.locator(".chosen pre").inner_text().startswith("no 4321 word")
 
 
+@pytest.mark.slow
 def test_a_lone_arm_with_nothing_graded_still_has_a_page(visit, tmp_path):
     page = visit(page_of(published.stored(tmp_path / "run", [Attempt("t", "only", 1, Answer(""))])))
     page.get_by_label("t, only: 0 of 0 passed, 1 n/a").click()

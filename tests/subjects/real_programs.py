@@ -15,10 +15,10 @@ from unittest import mock as patching
 import psutil
 import pytest
 
+from critlab.core.subject import Request
 from critlab.errors import RateLimitError, StopRunError
-from critlab.experiments.run import Run
+from critlab.results.run import Run
 from critlab.subjects.choose import build_subject
-from critlab.subjects.protocol import Request
 from support.agent_mock import Call, Fail, Say, serving
 from support.folders import workspace_of, write_files
 from support.processes import name_of

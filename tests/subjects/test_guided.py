@@ -3,12 +3,13 @@ import pickle
 import pytest
 from pydantic_ai import ToolCallPart, ToolReturnPart
 
+from critlab.core.answer import ToolEvent
+from critlab.core.subject import Request
 from critlab.errors import InputError, StopRunError
 from critlab.subjects.choose import build_subject
 from critlab.subjects.guided import GuidedModel
-from critlab.subjects.protocol import Request, ToolEvent
-from critlab.subjects.reading_tools import ReadingTools
-from critlab.subjects.workspace import Workspace, Workspaces
+from critlab.subjects.workspaces.reading_tools import ReadingTools
+from critlab.subjects.workspaces.workspace import Workspace, Workspaces
 from support.folders import workspace_of, write_files
 from support.scripted import Scripted
 

@@ -8,12 +8,13 @@ from pathlib import Path
 
 import pytest
 
+from critlab.core.answer import Usage
+from critlab.core.subject import Request
 from critlab.errors import RateLimitError, StopRunError
-from critlab.subjects.claude_code import ClaudeCode
-from critlab.subjects.codex import Codex
-from critlab.subjects.program import parse_events
-from critlab.subjects.protocol import Request, Usage
-from critlab.subjects.workspace import Workspaces
+from critlab.subjects.programs.claude_code import ClaudeCode
+from critlab.subjects.programs.codex import Codex
+from critlab.subjects.programs.program import parse_events
+from critlab.subjects.workspaces.workspace import Workspaces
 from support.folders import workspace_of, write_files
 from support.processes import name_of
 

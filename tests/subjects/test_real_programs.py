@@ -12,6 +12,7 @@ NAMESPACE = ["unshare", "--map-root-user", "--net"]
 
 
 @pytest.mark.parametrize("name", ["claude", "codex"])
+@pytest.mark.slow
 def test_the_real_program_against_a_mock(name, tmp_path):
     if not (PROGRAMS / name).exists() or not shutil.which("node"):
         pytest.skip(f"the real `{name}` program is not installed for the tests: run .ci/install-agents")

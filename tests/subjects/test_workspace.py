@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from critlab.errors import InputError, StopRunError
-from critlab.subjects import workspace as module
-from critlab.subjects.workspace import Workspace, Workspaces
+from critlab.subjects.workspaces import workspace as module
+from critlab.subjects.workspaces.workspace import Workspace, Workspaces
 from support.folders import write_files
 
 

@@ -1,6 +1,6 @@
 """Small trees of files, on disk and as workspaces."""
 
-from critlab.subjects.workspace import Workspace
+from critlab.subjects.workspaces.workspace import Workspace
 
 
 def write_files(folder, files):

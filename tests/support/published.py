@@ -1,8 +1,8 @@
 """Runs with known results, for the tests of what is published about them."""
 
 from critlab import Answer, Attempt, Check, Rubric, Task, Usage
-from critlab.experiments.recorded import write_run
-from critlab.experiments.records import About, ArmRecord, TaskRecord
+from critlab.results.recorded import write_run
+from critlab.store.records import About, ArmRecord, TaskRecord
 
 SAYS_YES = Rubric([Check("says-yes", must="yes"), Check("no-hedge", must_not="maybe")], name="says-yes")
 HOSTILE = (

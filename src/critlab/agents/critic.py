@@ -20,9 +20,11 @@ from pydantic_ai.exceptions import (
 from pydantic_ai.models import Model
 
 from critlab.agents.critique import question, read_reply, reply_schema
-from critlab.agents.grading import output_text, ungradable
+from critlab.core.answer import Answer
+from critlab.core.grading import ungradable
+from critlab.core.outputs import output_text
+from critlab.core.verdict import Verdict
 from critlab.errors import InputError
-from critlab.judges.verdict import Verdict
 
 MODEL_ERRORS = (AgentRunError, FallbackExceptionGroup)
 """What a provider, a limit or a model's own behaviour raises, as opposed to a mistake in the program."""
@@ -92,7 +94,7 @@ class Critic:
         """`review`, with the responses and the error that a loop needs for its record."""
         if self.model is None:
             raise InputError("Outside Reflect there is no writer's model to borrow: give the Critic a model.")
-        if (empty := ungradable(text, None)) is not None:
+        if (empty := ungradable(Answer(text))) is not None:
             return Review(empty)
         criteria = self._criteria()
         agent = Agent(

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, create_model
 from pydantic_ai import ModelRetry
 
-from critlab.judges.verdict import CheckResult, Verdict
+from critlab.core.verdict import CheckResult, Verdict
 
 # Told in the schema, so that a constrained model can't ramble; not enforced, so that no other is failed for it.
 _SHORT: dict[str, Any] = {"maxLength": 160}

@@ -9,10 +9,13 @@ from typing import Any, ClassVar, Self
 from pydantic_ai import AgentRunResult, ModelMessage, RunContext
 from pydantic_ai.capabilities import AbstractCapability, AgentNode
 
-from critlab.agents.grading import RubricSpec, describe_judge, grade, is_pause, load_judge, output_text, require_judge
+from critlab.agents.grading import grade
 from critlab.agents.record import last_response
+from critlab.core.answer import Answer
+from critlab.core.outputs import is_pause, output_text
+from critlab.core.verdict import Judge, Verdict
 from critlab.errors import CritlabError
-from critlab.judges.verdict import Judge, Verdict
+from critlab.judges.loading import RubricSpec, describe_judge, load_judge, require_judge
 
 
 class _GuardError(CritlabError):
@@ -75,6 +78,8 @@ class Guard(AbstractCapability[Any]):
         if is_pause(output):
             return
         response = last_response(messages)
-        verdict = grade(self.rubric, output_text(output), response.finish_reason if response else None)
+        verdict = grade(
+            self.rubric, Answer(output_text(output), finish_reason=response.finish_reason if response else None)
+        )
         if verdict.outcome != "pass":
             raise (RejectedError if verdict.outcome == "fail" else UngradedError)(verdict, output)

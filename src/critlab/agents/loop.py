@@ -19,18 +19,13 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_graph import End
 
 from critlab.agents.critic import MODEL_ERRORS, Review
-from critlab.agents.grading import grade, is_pause, output_text, ungradable
-from critlab.agents.record import (
-    RECORD_KEY,
-    RESTATED_KEY,
-    Reflection,
-    Round,
-    StoppedBy,
-    last_response,
-    total_usage,
-)
+from critlab.agents.grading import grade
+from critlab.agents.record import RECORD_KEY, RESTATED_KEY, Reflection, Round, StoppedBy, last_response, total_usage
+from critlab.core.answer import Answer
+from critlab.core.grading import ungradable
+from critlab.core.outputs import is_pause, output_text
+from critlab.core.verdict import Judge
 from critlab.errors import InputError
-from critlab.judges.verdict import Judge
 
 # Past `timeout=` or `cost_limit`, pydantic-ai raises where no hook can recover, so the loop stops short of both.
 _SHARE_OF_TIME_LEFT = 0.8
@@ -38,7 +33,7 @@ _NEXT_ROUND_COSTS = Decimal("1.5")
 
 
 @dataclass
-class _Progress:
+class _LoopState:
     """What one run has done so far."""
 
     rounds: list[Round] = field(default_factory=list[Round])
@@ -58,7 +53,7 @@ class DraftLoop(AbstractCapability[Any]):
 
     max_drafts: int
     on_round: Callable[[Round], object] | None
-    _progress: _Progress
+    _state: _LoopState
 
     @abstractmethod
     def _judge(self) -> Judge | None: ...
@@ -75,7 +70,7 @@ class DraftLoop(AbstractCapability[Any]):
 
     async def for_run(self, ctx: RunContext[Any]) -> Self:
         fresh = copy(self)
-        fresh._progress = _Progress()
+        fresh._state = _LoopState()
         return fresh
 
     async def before_run(self, ctx: RunContext[Any]) -> None:
@@ -86,7 +81,7 @@ class DraftLoop(AbstractCapability[Any]):
 
     async def before_node_run(self, ctx: RunContext[Any], *, node: AgentNode[Any]) -> AgentNode[Any]:
         # Only `run_stream` calls this hook outside `wrap_node_run`.
-        if not self._progress.in_node:
+        if not self._state.in_node:
             raise InputError(
                 f"{type(self).__name__} can't work under run_stream(), which hands over the first draft before it is "
                 "graded: use run(), run_stream_events() or iter()."
@@ -96,7 +91,7 @@ class DraftLoop(AbstractCapability[Any]):
     async def prepare_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
-        if not (done := len(self._progress.rounds)):
+        if not (done := len(self._state.rounds)):
             return request_context
         settings = ModelSettings(**request_context.model_settings or {})
         if "seed" in settings:
@@ -110,16 +105,16 @@ class DraftLoop(AbstractCapability[Any]):
         self, ctx: RunContext[Any], *, node: AgentNode[Any], handler: WrapNodeRunHandler[Any]
     ) -> NodeResult[Any]:
         if isinstance(node, CallToolsNode):
-            self._progress.responses.append(node.model_response)
-        self._progress.in_node = True
+            self._state.responses.append(node.model_response)
+        self._state.in_node = True
         try:
             result = await handler(node)
         except MODEL_ERRORS as error:
-            if not self._progress.rounds or isinstance(error, RunCancelled):
+            if not self._state.rounds or isinstance(error, RunCancelled):
                 raise
             return self._finish(ctx, _stop_for(error) or "error", f"{type(error).__name__}: {error}")
         finally:
-            self._progress.in_node = False
+            self._state.in_node = False
         # With a message still queued the model has another turn to come, so this is not its answer yet.
         if not isinstance(result, End) or is_pause(result.data.output) or ctx.pending_messages:
             return result
@@ -136,18 +131,19 @@ class DraftLoop(AbstractCapability[Any]):
             return self._finish(ctx, "max_drafts")
         if not self._can_afford_another(ctx):
             return self._finish(ctx, "usage_limit", "Another round would probably cross the cost_limit.")
-        ctx.enqueue(self._next_prompt(self._progress.rounds), priority="when_idle")
+        ctx.enqueue(self._next_prompt(self._state.rounds), priority="when_idle")
         return result
 
     async def _review(self, ctx: RunContext[Any], final: FinalResult[Any]) -> tuple[Round, Review | None]:
-        progress, judge = self._progress, self._judge()
+        progress, judge = self._state, self._judge()
         number, draft = len(progress.rounds) + 1, output_text(final.output)
         response = last_response(ctx.messages) or ModelResponse([])
         with ctx.instrumentation.open_span(
             f"round {number}", attributes={"critlab.round": number}, content={"critlab.draft": draft}
         ) as span:
-            unfit = ungradable(draft, response.finish_reason)
-            verdict = unfit if judge is None else grade(judge, draft, response.finish_reason)
+            answer = Answer(draft, finish_reason=response.finish_reason)
+            unfit = ungradable(answer)
+            verdict = unfit if judge is None else grade(judge, answer)
             review = await self._consult(ctx, draft) if unfit is None else None
             replies = review.responses if review else ()
             latest = Round(
@@ -170,20 +166,20 @@ class DraftLoop(AbstractCapability[Any]):
     def _can_afford_another(self, ctx: RunContext[Any]) -> bool:
         if ctx.usage_limits is None or ctx.usage_limits.cost_limit is None or ctx.usage.cost is None:
             return True
-        costs = [each.usage.cost for each in self._progress.rounds if each.usage.cost is not None]
-        dearest = max(costs, default=ctx.usage.cost / len(self._progress.rounds))
+        costs = [each.usage.cost for each in self._state.rounds if each.usage.cost is not None]
+        dearest = max(costs, default=ctx.usage.cost / len(self._state.rounds))
         return ctx.usage.cost + dearest * _NEXT_ROUND_COSTS <= ctx.usage_limits.cost_limit
 
     def _finish(self, ctx: RunContext[Any], stopped_by: StoppedBy, error: str | None = None) -> End[FinalResult[Any]]:
         """End on the best draft, with the history ending on it too, so that a follow-up builds on what was returned."""
-        record = Reflection(tuple(self._progress.rounds), stopped_by, error)
-        final, response = self._progress.outputs[record.best.number - 1]
+        record = Reflection(tuple(self._state.rounds), stopped_by, error)
+        final, response = self._state.outputs[record.best.number - 1]
         if response is not last_response(ctx.messages) or self._awaits_reply(ctx):
             request, response = _restatement(ctx, record.best, response)
             ctx.messages.extend([request, response])
             final = FinalResult(final.output)
         response.metadata = {**(response.metadata or {}), RECORD_KEY: record.to_dict()}
-        self._progress = _Progress()
+        self._state = _LoopState()
         return End(final)
 
     @staticmethod

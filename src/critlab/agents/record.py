@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 from pydantic_ai import AgentRunResult, ModelMessage, ModelResponse, RunUsage
 
+from critlab.core.verdict import Verdict
 from critlab.errors import InputError
-from critlab.judges.verdict import Verdict
 
 RECORD_KEY = "critlab.reflection"
 """The key of the record in the `metadata` of a run's last response."""

@@ -11,11 +11,11 @@ from pydantic_ai.capabilities import Instrumentation
 from pydantic_ai.models import ModelRequestContext
 
 from critlab.agents.critic import Critic, Review
-from critlab.agents.grading import RubricSpec, describe_judge, load_judge, require_judge
 from critlab.agents.loop import DraftLoop, time_allowed
 from critlab.agents.record import Round, best_round
+from critlab.core.verdict import Judge
 from critlab.errors import InputError
-from critlab.judges.verdict import Judge
+from critlab.judges.loading import RubricSpec, describe_judge, load_judge, require_judge
 
 _AFRESH = "Write a new answer from scratch."
 _CRITIC_KEYS = ("model", "criteria", "model_settings", "retries")
@@ -136,7 +136,7 @@ class BestOf(DraftLoop):
         messages = request_context.messages
         self._opening = self._opening or list(messages)
         restarts = [index for index, message in enumerate(messages) if _is_restart(message)]
-        if not (self._progress.rounds and restarts):
+        if not (self._state.rounds and restarts):
             return request_context
         return replace(request_context, messages=[*self._opening, *messages[restarts[-1] + 1 :]])
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from critlab.cli.output import exiting_cleanly
+from critlab.lab.output import exiting_cleanly
 
 _COMMANDS = {
     "lab": "List the teaching labs, or run one.",

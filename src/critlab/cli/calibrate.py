@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from critlab.cli.output import INCOMPLETE, json_option, print_json
 from critlab.errors import InputError
+from critlab.lab.output import INCOMPLETE, json_option, print_json
 
 if TYPE_CHECKING:
-    from critlab.experiments.calibration import Calibration, Labelled
-    from critlab.experiments.calibration_labels import Labels
+    from critlab.studies.calibration import Calibration, Labelled
+    from critlab.studies.calibration_labels import Labels
 
 
 @dataclass(frozen=True)
@@ -118,22 +118,22 @@ def _refuse_conflicts(options: _Options) -> None:
 
 
 def _is_run(source: Path) -> bool:
-    from critlab.experiments.database import FILE_NAME
+    from critlab.store.database import FILE_NAME
 
     return source.is_dir() or source.name == FILE_NAME
 
 
 def _labels(options: _Options) -> tuple[Labels, str]:
-    from critlab.experiments.calibration_labels import read_labels, run_labels
-    from critlab.experiments.exchange import opened
-    from critlab.judges.rubric import Rubric
+    from critlab.judges.rubrics.rubric import Rubric
+    from critlab.results.run import Run
+    from critlab.studies.calibration_labels import read_labels, run_labels
 
     against = Rubric.load(options.against) if options.against else None
     by_rubric = f"the rubric {against.name} on {options.source}" if against else ""
     if _is_run(options.source):
-        with opened(options.source) as run:
-            labels = run_labels(run, options.cut, against=against)
-            return labels, by_rubric or f"the cut {run.cut(options.cut).name} of {options.source}"
+        run = Run.open(options.source)
+        labels = run_labels(run, options.cut, against=against)
+        return labels, by_rubric or f"the cut {run.cut(options.cut).name} of {options.source}"
     labels = read_labels(
         options.source,
         text=options.text_column,
@@ -151,9 +151,9 @@ def _calibration(options: _Options, labels: Labels) -> tuple[Calibration, str]:
     import random
     from functools import partial
 
-    from critlab.experiments.calibration import Calibration, calibrate
-    from critlab.judges.abstention import SENTINELS, detect_abstention
-    from critlab.judges.rubric import Rubric
+    from critlab.judges.abstention.detector import SENTINELS, detect_abstention
+    from critlab.judges.rubrics.rubric import Rubric
+    from critlab.studies.calibration import Calibration, calibrate
 
     # The first N of one shuffle, so that a larger sample holds a smaller one and resumes it.
     drawn = sorted(random.Random(0).sample(range(len(labels)), len(labels))[: options.sample])
@@ -176,11 +176,11 @@ def _ask_critic(options: _Options, cases: list[Labelled]) -> tuple[Calibration, 
     from pydantic_ai import ModelSettings
 
     from critlab.agents.critic import Critic
-    from critlab.experiments.calibration_critic import calibrate_critic, criteria_of
-    from critlab.judges.rubric import Rubric
+    from critlab.judges.rubrics.rubric import Rubric
     from critlab.local.model import choose_model
     from critlab.reports.document import printable
     from critlab.reports.figures import counted
+    from critlab.studies.calibration_critic import calibrate_critic, criteria_of
 
     os.environ.setdefault("PYDANTIC_AI_NO_BANNER", "1")
     criteria = criteria_of(Rubric.load(options.criteria_from)) if options.criteria_from else {}

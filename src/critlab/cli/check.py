@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from critlab.cli.output import GATE_FAILED, json_option, print_json
+from critlab.lab.output import GATE_FAILED, json_option, print_json
 
 
 @click.command()
@@ -24,13 +24,13 @@ def command(
     Give shipped names, files, suites, or folders of them. With only --run, the run's own rubrics are audited.
     Exits with 1 on a failed self-test or a hole; advice does not fail.
     """
-    from critlab.experiments.rubric_audit import field_records
-    from critlab.experiments.rubric_sources import sources, stored_in
-    from critlab.experiments.run import Run
     from critlab.files.text import read_text
-    from critlab.judges.audit.auditor import audit
+    from critlab.judges.rubrics.audit.auditor import audit
     from critlab.reports import rubric_audit as report
     from critlab.reports.terminal import show
+    from critlab.results.run import Run
+    from critlab.studies.rubric_audit import field_records
+    from critlab.studies.rubric_sources import sources, stored_in
 
     run = Run.open(run_path) if run_path else None
     found = [source for target in targets for source in sources(target)] or ([stored_in(run)] if run else [])

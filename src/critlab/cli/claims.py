@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from critlab.cli.output import GATE_FAILED, json_option, print_json
+from critlab.lab.output import GATE_FAILED, json_option, print_json
 
 
 def _list_quantities(ctx: click.Context, option: click.Parameter, asked: bool) -> None:

@@ -12,18 +12,18 @@ from typing import TYPE_CHECKING, Literal
 import click
 from click.core import ParameterSource
 
-from critlab.cli.output import json_option, print_json
-from critlab.cli.report import print_report
-from critlab.cli.running import Sitting, out_option, sitting_options
 from critlab.density.corpus import DEFAULT_SECTIONS, DEFAULT_SEED, MAX_SECTIONS
 from critlab.errors import InputError
+from critlab.lab.output import json_option, print_json
+from critlab.lab.printing import print_report
+from critlab.lab.running import RunSettings, out_option, run_options
 
 if TYPE_CHECKING:
     from critlab.density.configurations import Configuration
-    from critlab.density.drawing import Page
+    from critlab.density.drawing.png import Page
     from critlab.density.study import Study
-    from critlab.experiments.design import Arm
-    from critlab.experiments.run import Run
+    from critlab.design.arm import Arm
+    from critlab.results.run import Run
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -60,7 +60,7 @@ _LARGEST_TEXT = 2 << 20
 @click.option("--via-omniroute", is_flag=True, help="Also send the text through the gateway at OMNIROUTE_URL, paid.")
 @click.option("--fail-fast", is_flag=True, help="Stop a configuration at its first silent wrong read.")
 @out_option
-@sitting_options
+@run_options
 @click.option("--from-run", type=_FOLDER, metavar="RUN", help="Ask nothing: report, plot and export a stored run.")
 @click.option("--save-pages", type=_FOLDER, metavar="DIR", help="Write the pages to DIR as PNG files.")
 @click.option("--plot", type=_FILE, help="The plot, as .png, .svg or .pdf.  [default: frontier.png in the run]")
@@ -79,7 +79,7 @@ def command(
     via_omniroute: bool,
     fail_fast: bool,
     out: Path | None,
-    sitting: Sitting,
+    settings: RunSettings,
     from_run: Path | None,
     save_pages: Path | None,
     plot: Path | None,
@@ -90,21 +90,21 @@ def command(
 
     With --dry-run it prints only the cost table, which needs no key and no network.
     """
+    from critlab.core.digests import digest
+    from critlab.density.reporting import cost_table as density_cost
     from critlab.density.study import Study
-    from critlab.experiments.exchange import opened
-    from critlab.experiments.records import digest
     from critlab.files.text import read_text
-    from critlab.reports import density_cost
     from critlab.reports.terminal import show
+    from critlab.results.run import Run
 
     if plot:
-        from critlab.reports.density_plot import format_of
+        from critlab.density.reporting.plot import format_of
 
         format_of(plot)
     if from_run:
-        with opened(from_run) as run:
-            _write_stored_pages(run, save_pages)
-            return _finish(run, plot, jsonl, as_json=as_json)
+        run = Run.open(from_run)
+        _write_stored_pages(run, save_pages)
+        return _finish(run, plot, jsonl, as_json=as_json)
     if via_omniroute and reader == "ocr":
         raise click.UsageError("--via-omniroute is compared with the hosted direct route: leave out --reader ocr.")
 
@@ -113,20 +113,20 @@ def command(
     own_text = read_text(text, limit=_LARGEST_TEXT) if text else None
     study = Study(configurations, seed=seed, sections=sections, trials=trials, text=own_text)
     _write_pages(study, save_pages)
-    if sitting.dry_run:
+    if settings.dry_run:
         return print_json(density_cost.dry_run_json(study)) if as_json else show(density_cost.dry_run_blocks(study))
 
     paid = via_omniroute or reader == "hosted"
     experiment = study.experiment(_paid_arms(study, via_omniroute) if paid else study.ocr_arms(min_confidence))
     set_up = [[arm.name, arm.record().facets] for arm in experiment.arms], experiment.tasks[0].data
     out = out or Path("runs", f"density-{digest(set_up)[:8]}")
-    if fail_fast or not (paid or sitting.scheduler):
+    if fail_fast or not (paid or settings.scheduler):
         # With more in flight, a configuration would be paid for past its first misread; OCR fills the cores itself.
-        sitting = replace(sitting, concurrency=sitting.concurrency or 1)
+        settings = replace(settings, concurrency=settings.concurrency or 1)
     if not paid and click.get_current_context().get_parameter_source("timeout") is ParameterSource.DEFAULT:
-        sitting = replace(sitting, timeout=math.inf)  # The first question waits for all its pages, however many.
-    _say(density_cost.plan_sentence(experiment.plan(out, retry_na=sitting.retry_na), out, paid=paid))
-    run = sitting.run(experiment, out, show_plan=False, stop_arm=study.disqualifies if fail_fast else None)
+        settings = replace(settings, timeout=math.inf)  # The first question waits for all its pages, however many.
+    _say(density_cost.plan_sentence(experiment.plan(out, retry_na=settings.retry_na), out, paid=paid))
+    run = settings.run(experiment, out, show_plan=False, stop_arm=study.disqualifies if fail_fast else None)
     return _finish(run, plot or out / "frontier.png", jsonl or out / "reads.jsonl", as_json=as_json)
 
 
@@ -152,7 +152,7 @@ def _paid_arms(study: Study, via_omniroute: bool) -> list[Arm]:
 
 
 def _write_pages(study: Study, folder: Path | None) -> None:
-    from critlab.density.parcel import pages_of
+    from critlab.density.readers.parcel import pages_of
 
     if folder:
         styled = [(each.id, each.style) for each in study.configurations if each.style]
@@ -178,9 +178,9 @@ def _save(folder: Path, drawn: Iterable[tuple[str, int, Sequence[Page]]]) -> Non
 
 
 def _finish(run: Run, plot: Path | None, jsonl: Path | None, *, as_json: bool) -> None:
+    from critlab.density.reporting.plot import save_plot
+    from critlab.density.reporting.text import write_jsonl
     from critlab.density.stored import require_density
-    from critlab.reports.density import write_jsonl
-    from critlab.reports.density_plot import save_plot
 
     require_density(run)
     print_report([run], as_json=as_json)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from critlab.cli.output import json_option, print_json
+from critlab.lab.output import json_option, print_json
 
 
 @click.command()
@@ -18,8 +18,8 @@ def command(path: Path, folder: Path, as_json: bool) -> None:
 
     `critlab report DIR` reads an export as it is, and `critlab import` makes a run of it again.
     """
-    from critlab.experiments.exchange import export_run
-    from critlab.experiments.run import Run
+    from critlab.results.export import export_run
+    from critlab.results.run import Run
 
     count = export_run(Run.open(path), folder)
     if as_json:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from critlab.cli.output import GATE_FAILED, INCOMPLETE, json_option, print_json
+from critlab.lab.output import GATE_FAILED, INCOMPLETE, json_option, print_json
 
 
 @click.command()
@@ -20,7 +20,7 @@ def command(rubric: str, files: tuple[str, ...], as_json: bool) -> None:
     Exits with 0 if all pass, with 1 if any fails, and else with 3 if any is n/a.
     """
     from critlab.files.text import read_stream, read_text
-    from critlab.judges.rubric import Rubric
+    from critlab.judges.rubrics.rubric import Rubric
 
     judge = Rubric.load(rubric)
     if not files and sys.stdin.isatty():

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from critlab.cli.output import json_option
-from critlab.cli.report import print_report
+from critlab.lab.output import json_option
+from critlab.lab.printing import print_report
 
 
 def _columns(ctx: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
@@ -49,17 +49,20 @@ def command(paths: tuple[Path, ...], out: Path, suite: Path | None, as_json: boo
     A critlab export, a lore-plugin suite folder (or one results folder in it) or OmniGlyph's JSONL is a whole run,
     and is imported alone.
     """
+    from critlab.density import omniglyph
     from critlab.errors import InputError
-    from critlab.experiments import exchange
-    from critlab.experiments.suite import Suite
-    from critlab.integrations import lore_plugin, omniglyph
+    from critlab.integrations import lore_plugin
     from critlab.integrations.importing.pairing import import_run
+    from critlab.results.export_reader import is_export
+    from critlab.results.recorded import import_export
+    from critlab.suites.suite import Suite
 
-    whole = [(path, kind) for path in paths for kind in (exchange, lore_plugin, omniglyph) if kind.recognises(path)]
+    importers = {is_export: import_export} | {kind.recognises: kind.import_run for kind in (lore_plugin, omniglyph)}
+    whole = [(path, importer) for path in paths for recognises, importer in importers.items() if recognises(path)]
     if not whole:
         run = import_run(paths, out, tasks=Suite.load(suite).tasks if suite else (), **options)
     elif len(paths) == 1 and suite is None and all(value in (None, (), {}) for value in options.values()):
-        run = whole[0][1].import_run(paths[0], out)
+        run = whole[0][1](paths[0], out)
     else:
         raise InputError(
             f"{whole[0][0]} is a whole run, with its own arms and judges: import it alone, with only --out. "

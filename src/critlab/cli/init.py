@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from critlab.cli.output import json_option, print_json
+from critlab.lab.output import json_option, print_json
 
 if TYPE_CHECKING:
-    from critlab.experiments.scaffold import Scaffold
     from critlab.reports.document import Block
+    from critlab.suites.scaffold import Scaffold
 
 _LISTED = 30
 
@@ -33,8 +33,8 @@ def command(guidance: tuple[Path, ...], out: Path, as_json: bool) -> None:
 
     Your own files are only read.
     """
-    from critlab.experiments.scaffold import write_suite
     from critlab.reports.terminal import show
+    from critlab.suites.scaffold import write_suite
 
     written = write_suite(guidance, out)
     if as_json:

@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from critlab.cli import exercise
-from critlab.cli.output import GATE_FAILED, json_option, print_json
 from critlab.files.shipped import shipped
+from critlab.lab.output import GATE_FAILED, json_option, print_json
 from critlab.reports.document import Block, Paragraph, Table
 
 LABS = {

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from critlab.cli.output import json_option, print_json
+from critlab.lab.output import json_option, print_json
 
 
 @click.command()
@@ -37,13 +37,13 @@ def command(
     The file keeps its comments and layout. Then mend the rubric until `critlab check` passes, and `critlab regrade`.
     """
     from critlab.errors import InputError
-    from critlab.experiments.labelling import add_example, find_attempt
-    from critlab.experiments.run import Run
-    from critlab.judges.fences import with_line_feeds
-    from critlab.judges.selftest import Example
+    from critlab.judges.rubrics.selftest import Example
+    from critlab.judges.text.fences import with_line_feeds
     from critlab.reports.document import Paragraph, Quote
     from critlab.reports.terminal import show
     from critlab.reports.verdicts import verdict_blocks
+    from critlab.results.run import Run
+    from critlab.studies.labelling import add_example, find_attempt
 
     if (good is None) != (target is None) or (fails and good is not False):
         raise click.UsageError("To label the answer, give --to with either --good or --bad; --fails goes with --bad.")

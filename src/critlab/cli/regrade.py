@@ -6,7 +6,9 @@ from pathlib import Path
 
 import click
 
-from critlab.cli.output import json_option, print_json
+from critlab.errors import InputError
+from critlab.lab.output import json_option, print_json
+from critlab.lab.printing import print_flips
 
 
 @click.command()
@@ -22,14 +24,14 @@ def command(path: Path, name: str, suite_path: Path | None, rubric: str | None, 
     It calls no model and overwrites nothing. With no --suite or --rubric it uses the judges that the run stores.
     """
     from critlab import Rubric, Run, Task
-    from critlab.experiments.suite import Suite
-    from critlab.reports import run as report
     from critlab.reports import run_json
-    from critlab.reports.terminal import show
+    from critlab.suites.suite import Suite
 
     if suite_path and rubric:
         raise click.UsageError("Give --suite or --rubric, not both.")
     run = Run.open(path)
+    if run.export_copy:
+        raise InputError(f"{path} is an export, which keeps no new cut. First: critlab import {path} --out RUN")
     before = run.cut().name
     tasks = Suite.load(suite_path).tasks if suite_path else []
     if rubric:
@@ -39,4 +41,4 @@ def command(path: Path, name: str, suite_path: Path | None, rubric: str | None, 
     if as_json:
         print_json({"flips": [run_json.flip_json(flip) for flip in flips], **run_json.as_json([run])})
     else:
-        show([*report.flips(flips, before, name), *report.cuts(run)])
+        print_flips(run, flips, before, name)

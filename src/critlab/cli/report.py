@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from critlab.cli.output import GATE_FAILED, INCOMPLETE, json_option, print_json
+from critlab.lab.output import GATE_FAILED, INCOMPLETE, json_option
+from critlab.lab.printing import print_report
 
 if TYPE_CHECKING:
-    from critlab.experiments.run import Run
+    from critlab.results.run import Run
 
 
 def _rate(ctx: click.Context, option: click.Parameter, text: str | None) -> float | None:
@@ -55,37 +55,16 @@ def command(
     fail_under: float | None,
 ) -> None:
     """Report each RUN, a run's folder or an export of one. Several are reported together."""
-    from critlab.experiments.exchange import opened
+    from critlab.results.run import Run
 
     if as_json and markdown:
         raise click.UsageError("Give --json or --markdown, not both.")
-    with ExitStack() as stack:
-        runs = [stack.enter_context(opened(path)) for path in paths]
-        print_report(runs, cut, baseline, as_json=as_json, markdown=markdown)
-        if html:
-            _write_page(html, runs, cut, baseline)
-        if fail_under is not None:
-            _gate(runs, cut, baseline, fail_under)
-
-
-def print_report(
-    runs: Sequence[Run],
-    cut: str | None = None,
-    baseline: str | None = None,
-    *,
-    as_json: bool = False,
-    markdown: bool = False,
-) -> None:
-    from critlab.reports import run, run_json
-    from critlab.reports.markdown import to_markdown
-    from critlab.reports.terminal import show
-
-    if as_json:
-        print_json(run_json.as_json(runs, cut, baseline))
-    elif markdown:
-        click.echo(to_markdown(run.blocks(runs, cut, baseline)), nl=False)
-    else:
-        show(run.blocks(runs, cut, baseline))
+    runs = [Run.open(path) for path in paths]
+    print_report(runs, cut, baseline, as_json=as_json, markdown=markdown)
+    if html:
+        _write_page(html, runs, cut, baseline)
+    if fail_under is not None:
+        _gate(runs, cut, baseline, fail_under)
 
 
 def _write_page(path: Path, runs: Sequence[Run], cut: str | None, baseline: str | None) -> None:
@@ -98,10 +77,10 @@ def _write_page(path: Path, runs: Sequence[Run], cut: str | None, baseline: str 
 
 
 def _gate(runs: Sequence[Run], cut: str | None, baseline: str | None, floor: float) -> None:
-    from critlab.experiments.gate import hold_to
-    from critlab.experiments.summary import summarise
     from critlab.reports.document import Paragraph
     from critlab.reports.terminal import show
+    from critlab.results.gate import hold_to
+    from critlab.results.summary import summarise
 
     outcome, reason = hold_to(summarise(runs, cut, baseline), floor)
     show([Paragraph(reason, "good" if outcome == "pass" else "bad")], stderr=True)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from critlab.cli.output import json_option
-from critlab.cli.report import print_report
-from critlab.cli.running import Sitting, effort_option, model_option, out_option, sitting_options, trials_option
+from critlab.lab.output import json_option
+from critlab.lab.printing import print_report
+from critlab.lab.running import RunSettings, effort_option, model_option, out_option, run_options, trials_option
 
 
 @click.command()
@@ -19,7 +19,7 @@ from critlab.cli.running import Sitting, effort_option, model_option, out_option
 @trials_option
 @click.option("--task", "task_ids", multiple=True, metavar="ID", help="Run only this task; may be repeated.")
 @click.option("--repair", is_flag=True, help="Give each failed attempt one more, with its answer and the clue.")
-@sitting_options
+@run_options
 @json_option
 def command(
     suite_path: Path,
@@ -29,17 +29,17 @@ def command(
     trials: int | None,
     task_ids: tuple[str, ...],
     repair: bool,
-    sitting: Sitting,
+    settings: RunSettings,
     as_json: bool,
 ) -> None:
     """Run SUITE, a folder with a suite.yaml or a lore-plugin tasks.json, and report it.
 
     Each answer is stored as it arrives, by default in runs/ under the suite's name. The same command resumes.
     """
-    from critlab.experiments.suite import Suite
+    from critlab.suites.suite import Suite
 
     suite = Suite.load(suite_path)
     experiment = suite.experiment(model=model, effort=effort, trials=trials, tasks=task_ids)
-    run = sitting.run(experiment, out or suite.default_out, as_json=as_json, repair=repair)
+    run = settings.run(experiment, out or suite.default_out, as_json=as_json, repair=repair)
     print_report([run], as_json=as_json)
     click.echo(f"\nStored in {run.path}.", err=True)

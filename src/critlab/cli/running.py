@@ -1,146 +1,18 @@
-"""The options and the conduct shared by every command that spends: `run`, `ablate`, `density` and the labs."""
-
-from __future__ import annotations
+"""A path that released labs import. The code is in `critlab.lab.running`."""
 
 import functools
-import os
-import signal
-import threading
-from collections.abc import Callable, Generator
-from contextlib import contextmanager, nullcontext
-from dataclasses import asdict, dataclass, fields
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
-import click
+from critlab.lab.running import RunSettings as Sitting
+from critlab.lab.running import effort_option, model_option, out_option, run_options, trials_option
 
-from critlab.cli.output import print_json
-from critlab.cli.tracing import exporting
-from critlab.errors import StopRunError, StoreError
-
-if TYPE_CHECKING:
-    from critlab.experiments.experiment import Experiment
-    from critlab.experiments.records import Attempt
-    from critlab.experiments.run import Run
-    from critlab.experiments.runner import Progress
-
-model_option = click.option(
-    "--model",
-    metavar="MODEL",
-    help="local, local:small, PROVIDER:MODEL, claude-code:MODEL or codex:MODEL.  [default: CRITLAB_MODEL, else local]",
-)
-effort_option = click.option(
-    "--effort", type=click.Choice(["minimal", "low", "medium", "high", "xhigh", "max"]), help="Reasoning effort."
-)
-trials_option = click.option("-n", "--trials", type=click.IntRange(1), help="Attempts at each task in each arm.")
-out_option = click.option(
-    "--out", type=click.Path(file_okay=False, path_type=Path), help="The run's folder. Give it again to resume."
-)
-
-_SITTING_OPTIONS = (
-    click.option("--dry-run", is_flag=True, help="Check everything and estimate the cost; spend nothing."),
-    click.option("--max-cost", type=click.FloatRange(0), metavar="USD", help="A cap on the whole run's cost."),
-    click.option("--retry-na", is_flag=True, help="Ask again where an answer was n/a. The old attempts are kept."),
-    click.option("--concurrency", type=click.IntRange(1), help="Attempts in flight.  [default: 8; 1 on a local model]"),
-    click.option(
-        "--timeout",
-        type=click.FloatRange(0, min_open=True),
-        default=600,
-        show_default=True,
-        metavar="SECONDS",
-        help="When an attempt becomes n/a.",
-    ),
-    click.option("--scheduler", metavar="ADDRESS", help="Make the attempts on a Dask cluster; `local` starts one."),
-    click.option("--trace", is_flag=True, help="Trace to Logfire or an OTLP endpoint if one is set, else the console."),
-    click.option("--trace-content/--no-trace-content", default=True, help="Whether a trace holds prompts and answers."),
-)
-
-
-@dataclass(frozen=True)
-class Sitting:
-    """How one invocation runs an experiment."""
-
-    dry_run: bool = False
-    max_cost: float | None = None
-    retry_na: bool = False
-    concurrency: int | None = None
-    timeout: float = 600
-    scheduler: str | None = None
-    trace: bool = False
-    trace_content: bool = True
-
-    def run(
-        self,
-        experiment: Experiment,
-        out: Path,
-        *,
-        as_json: bool = False,
-        repair: bool = False,
-        show_plan: bool = True,
-        stop_arm: Callable[[Attempt], bool] | None = None,
-        on_attempt: Callable[[Attempt], None] | None = None,
-    ) -> Run:
-        """Say what will be done, and do it with progress. A dry run ends the command after the first part."""
-        from critlab.reports import plan as plan_report
-        from critlab.reports.progress import showing_progress
-        from critlab.reports.terminal import show
-
-        os.environ.setdefault("PYDANTIC_AI_NO_BANNER", "1")
-        plan = experiment.plan(out, retry_na=self.retry_na, repair=repair)
-        if self.dry_run and as_json:
-            print_json(asdict(plan))
-        elif self.dry_run or show_plan:
-            show(plan_report.blocks(experiment, plan, repair=repair), stderr=not self.dry_run)
-        if self.dry_run:
-            raise SystemExit(0)
-
-        with showing_progress() as display, _resumable(out) as begun:
-
-            def on_progress(progress: Progress) -> None:
-                begun.set()
-                display(progress)
-                if on_attempt and progress.attempt:
-                    on_attempt(progress.attempt)
-
-            return experiment.run_sync(
-                out,
-                concurrency=self.concurrency,
-                timeout=self.timeout,
-                max_cost=self.max_cost,
-                retry_na=self.retry_na,
-                repair=repair,
-                scheduler=self.scheduler,
-                stop_arm=stop_arm,
-                on_progress=on_progress,
-            )
+__all__ = ["Sitting", "effort_option", "model_option", "out_option", "sitting_options", "trials_option"]
 
 
 def sitting_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the options of a `Sitting` to a command, which gets them as its `sitting` argument."""
-
     @functools.wraps(command)
-    def with_sitting(**arguments: Any) -> None:
-        sitting = Sitting(**{option.name: arguments.pop(option.name) for option in fields(Sitting)})
-        with exporting(content=sitting.trace_content) if sitting.trace and not sitting.dry_run else nullcontext():
-            command(sitting=sitting, **arguments)
+    def with_sitting(settings: Sitting, **arguments: Any) -> None:
+        command(sitting=settings, **arguments)
 
-    return functools.reduce(lambda wrapped, option: option(wrapped), reversed(_SITTING_OPTIONS), with_sitting)
-
-
-@contextmanager
-def _resumable(out: Path) -> Generator[threading.Event]:
-    """Treat `kill` like Ctrl-C, so that subjects can end their programs, and end either with how to resume."""
-    begun = threading.Event()
-    previous = signal.signal(signal.SIGTERM, lambda number, frame: signal.raise_signal(signal.SIGINT))
-    try:
-        yield begun
-    except KeyboardInterrupt:
-        raise StopRunError(
-            f"Interrupted. Every finished answer is safe in {out}. To resume, run the same command again."
-        ) from None
-    except StoreError as error:
-        if begun.is_set():
-            raise StopRunError(f"The run stopped. {error}") from error
-        raise
-    finally:
-        signal.signal(signal.SIGTERM, previous)
+    return run_options(with_sitting)

@@ -13,11 +13,12 @@ if TYPE_CHECKING:
     from critlab.density.configurations import CONFIGURATIONS, Configuration
     from critlab.density.corpus import Corpus, Question, build_corpus
     from critlab.density.cost import CostTable, image_tokens
-    from critlab.density.drawing import Page, render
+    from critlab.density.drawing.layout import PageStyle
+    from critlab.density.drawing.png import Page, render
     from critlab.density.frontier import Frontier, Result, frontiers, results
-    from critlab.density.hosted_reader import HostedReader
-    from critlab.density.layout import PageStyle
-    from critlab.density.ocr_reader import OcrReader
+    from critlab.density.readers.hosted_reader import HostedReader
+    from critlab.density.readers.ocr_reader import OcrReader
+    from critlab.density.reporting.plot import save_plot
     from critlab.density.stored import pages
     from critlab.density.study import Study
 
@@ -26,11 +27,12 @@ _NAMES_BY_MODULE = {
     "configurations": ("CONFIGURATIONS", "Configuration"),
     "corpus": ("Corpus", "Question", "build_corpus"),
     "cost": ("CostTable", "image_tokens"),
-    "drawing": ("Page", "render"),
+    "drawing.layout": ("PageStyle",),
+    "drawing.png": ("Page", "render"),
     "frontier": ("Frontier", "Result", "frontiers", "results"),
-    "hosted_reader": ("HostedReader",),
-    "layout": ("PageStyle",),
-    "ocr_reader": ("OcrReader",),
+    "readers.hosted_reader": ("HostedReader",),
+    "readers.ocr_reader": ("OcrReader",),
+    "reporting.plot": ("save_plot",),
     "stored": ("pages",),
     "study": ("Study",),
 }
@@ -55,6 +57,7 @@ __all__ = [
     "pages",
     "render",
     "results",
+    "save_plot",
 ]
 
 if not TYPE_CHECKING:  # A type checker that saw this would accept any misspelt name.

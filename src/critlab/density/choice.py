@@ -14,8 +14,8 @@ from pydantic import BaseModel, Field
 from critlab.density.billing import Detail, MediaResolution
 from critlab.density.configurations import CONFIGURATIONS, Configuration
 from critlab.density.cost import CostTable
-from critlab.density.glyphs import GLYPH_SIZES, Font
-from critlab.density.layout import PageStyle
+from critlab.density.drawing.glyphs import GLYPH_SIZES, Font
+from critlab.density.drawing.layout import PageStyle
 from critlab.errors import InputError
 from critlab.files.documents import SUFFIXES, Document
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from critlab.density.billing import Detail, MediaResolution, Rule
 from critlab.density.cost import CostTable, bare_name
-from critlab.density.layout import PageStyle
+from critlab.density.drawing.layout import PageStyle
 from critlab.errors import InputError
 
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")

@@ -10,8 +10,8 @@ from typing import Literal
 from critlab.density.gate import Decision, Reads, gate
 from critlab.density.spending import Spending
 from critlab.density.stored import Read, reads
-from critlab.experiments.records import ArmRecord
-from critlab.experiments.run import Run
+from critlab.results.run import Run
+from critlab.store.records import ArmRecord
 
 
 @dataclass(frozen=True)

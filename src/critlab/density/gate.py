@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from critlab.experiments.statistics import rate_upper_bound
-from critlab.judges.verdict import Verdict
+from critlab.core.verdict import Verdict
+from critlab.stats.intervals import rate_upper_bound
 
 Outcome = Literal["correct", "abstained", "silent_wrong", "no_answer"]
 Status = Literal["accepted", "rejected", "undecided", "control"]

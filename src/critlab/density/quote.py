@@ -6,12 +6,12 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-import genai_prices
-
+from critlab.core.answer import Usage
+from critlab.core.pricing import price
 from critlab.density.billing import Basis
 from critlab.density.configurations import Configuration
 from critlab.density.cost import bare_name
-from critlab.density.layout import lay_out
+from critlab.density.drawing.layout import lay_out
 
 # Splits as byte-pair tokenizers tend to: a short word with the mark before it, three digits, a few marks, a space.
 _TOKEN = re.compile(r"[^\w\n]?(?:[A-Z]?[a-z]{1,10}|[A-Z]{1,5})|\d{1,3}| ?[!-/:-@\[-`{-~]{1,3}\n*|\s+|.")
@@ -69,9 +69,6 @@ def estimate_tokens(text: str) -> int:
 
 
 def input_price(model: str) -> float | None:
-    """Dollars for a million input tokens in requests of ordinary length, from the table inside genai-prices."""
-    try:
-        price = genai_prices.calc_price(genai_prices.Usage(input_tokens=_PRICED_TOKENS), bare_name(model))
-    except LookupError:
-        return None
-    return float(price.input_price * 1_000_000 / _PRICED_TOKENS)
+    """Dollars for a million input tokens, in requests of ordinary length."""
+    dollars = price(bare_name(model), Usage(input_tokens=_PRICED_TOKENS))
+    return None if dollars is None else round(dollars * 1_000_000 / _PRICED_TOKENS, 9)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
-from critlab.subjects.protocol import Answer
+from critlab.core.answer import Answer
 
 # A bill also covers the question, whose tokens are only estimated, and the provider's own framing.
 _FRAMING_TOKENS = 16

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any
 
-from critlab.density.drawing import Page
+from critlab.density.drawing.layout import PageStyle
+from critlab.density.drawing.png import Page
 from critlab.density.gate import Outcome, outcome_of
-from critlab.density.layout import PageStyle
-from critlab.density.parcel import corpus_text, pages_of
+from critlab.density.readers.parcel import corpus_text, pages_of
 from critlab.errors import InputError
-from critlab.experiments.records import ArmRecord, Attempt, TaskRecord, tupled
-from critlab.experiments.run import Run
 from critlab.judges.exact_read import ExactRead
+from critlab.results.run import Run
+from critlab.store.records import ArmRecord, Attempt, TaskRecord, tupled
 
 KIND = "density"
 

@@ -9,13 +9,14 @@ from functools import cached_property
 from critlab.density.configurations import Configuration, missing_controls
 from critlab.density.corpus import DEFAULT_SECTIONS, DEFAULT_SEED, Corpus, build_corpus
 from critlab.density.gate import outcome_of
-from critlab.density.ocr_reader import DEFAULT_MIN_CONFIDENCE, OcrReader
+from critlab.density.readers.ocr_reader import DEFAULT_MIN_CONFIDENCE, OcrReader
 from critlab.density.stored import KIND
+from critlab.design.arm import Arm
+from critlab.design.task import Task
 from critlab.errors import InputError
-from critlab.experiments.design import Arm, Task
 from critlab.experiments.experiment import Experiment
-from critlab.experiments.records import Attempt
 from critlab.judges.exact_read import ExactRead
+from critlab.store.records import Attempt
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Study:
 
     def hosted_arms(self) -> tuple[list[Arm], list[str]]:
         """A paid arm for each configuration whose provider has a key, and a line for each provider that has none."""
-        from critlab.density.hosted_reader import HostedReader, missing_key
+        from critlab.density.readers.hosted_reader import HostedReader, missing_key
 
         arms: list[Arm] = []
         skipped: dict[tuple[str, str], list[str]] = {}
@@ -59,7 +60,7 @@ class Study:
 
     def gateway_arms(self) -> list[Arm]:
         """A paid arm through OmniRoute for each Anthropic model, compared with that model's first pages."""
-        from critlab.density.gateway_reader import GatewayReader
+        from critlab.density.readers.gateway_reader import GatewayReader
 
         direct: dict[str, Configuration] = {}
         for each in self.configurations:

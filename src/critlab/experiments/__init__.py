@@ -1,1 +1,1 @@
-"""Tasks × arms × trials: run once, stored, graded as often as wanted."""
+"""Runs every task on every arm, and stores each answer once."""

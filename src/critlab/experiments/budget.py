@@ -18,7 +18,7 @@ class Budget:
     def __init__(self, cap: float | None, paid: Iterable[tuple[str, float | None, str | None]]) -> None:
         self.cap = cap
         self.spent = 0.0
-        """What is known to have been spent, earlier sittings included."""
+        """What is known to have been spent, including earlier invocations."""
         self._dearest: dict[str, float] = {}
         self._unknown = Counter[str]()
         self._in_flight = Counter[str]()
@@ -28,7 +28,7 @@ class Budget:
             self.charge(arm, cost, na_reason)
 
     async def reserve(self, arm: str, estimate: Callable[[], float | None]) -> None:
-        """Wait for room, or stop the run if there will be none."""
+        """Wait until the budget allows another attempt, or stop the run if it never will."""
         if self.cap is not None and arm not in self._dearest and (guess := estimate()) is not None:
             self._estimates[arm] = guess
         while self.cap is not None:

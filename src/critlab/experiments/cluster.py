@@ -13,12 +13,13 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from critlab.core.answer import Answer
+from critlab.core.secrets import Redactor
+from critlab.core.subject import Request
+from critlab.design.arm import Arm
 from critlab.errors import CritlabError, InputError, StopRunError, missing_extra
-from critlab.experiments import asking
-from critlab.experiments.design import Arm
-from critlab.experiments.records import answer_from_dict, answer_to_dict
-from critlab.subjects.protocol import Answer, Request
-from critlab.subjects.secrets import Redactor
+from critlab.experiments import executor as asking
+from critlab.store.records import answer_from_dict, answer_to_dict
 
 LOCAL = "local"
 _LOOPBACK = "127.0.0.1"

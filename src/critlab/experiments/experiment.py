@@ -11,21 +11,23 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypedDict, Unpack, cast
 
+from critlab.core.subject import Priced, Request
+from critlab.design.arm import Arm
+from critlab.design.differences import differences
+from critlab.design.task import Task
 from critlab.errors import InputError, StopRunError
-from critlab.experiments import cluster, cuts, resuming
-from critlab.experiments.asking import Here, Venue, default_concurrency
+from critlab.experiments import cluster, resuming
 from critlab.experiments.budget import Budget, unpriced
-from critlab.experiments.database import holds_run
-from critlab.experiments.design import Arm, Task
-from critlab.experiments.facets import differences
-from critlab.experiments.recorded import stamped
-from critlab.experiments.records import About, Attempt, Cut
-from critlab.experiments.run import Run
+from critlab.experiments.executor import Executor, LocalExecutor, default_concurrency
 from critlab.experiments.runner import Progress, Runner
 from critlab.experiments.schedule import Job, Schedule
 from critlab.experiments.spans import Trace, traced
-from critlab.experiments.store import Store
-from critlab.subjects.protocol import Priced, Request
+from critlab.grading import cuts
+from critlab.results.restoring import stamped
+from critlab.results.run import Run
+from critlab.store.database import holds_run
+from critlab.store.records import About, Attempt, Cut
+from critlab.store.store import Store
 
 DEFAULT_TIMEOUT = 600.0
 
@@ -137,7 +139,7 @@ class Experiment:
             out: The run's folder.
             concurrency: How many attempts may be in flight: by default 8, or 1 with a local model.
             timeout: The seconds after which an attempt is n/a.
-            max_cost: A cap in dollars on the whole run, earlier sittings included.
+            max_cost: A cap in dollars on the whole run, including earlier invocations.
             retry_na: Ask again where no answer could be graded. The old attempts are kept.
             repair: Give each failed attempt one more, with its answer and the task's clue.
             scheduler: The address of a Dask scheduler to make the attempts on, or `local` to start one.
@@ -155,11 +157,11 @@ class Experiment:
         cuts.self_test(self.tasks)
         if max_cost is not None:
             self._require_prices()
-        async with self._venue(scheduler, concurrency) as venue:
+        async with self._executor(scheduler, concurrency) as executor:
             with Store.writing(Path(out)) as store, self._traced(store) as trace:
                 about, cut = self._register(store)
                 budget = Budget(max_cost, store.costs())
-                runner = Runner(store, cut, budget, venue, trace, timeout, stop_arm, on_progress)
+                runner = Runner(store, cut, budget, executor, trace, timeout, stop_arm, on_progress)
                 if stop_arm:
                     runner.stopped_arms.update(attempt.arm for attempt in store.attempts(cut) if stop_arm(attempt))
                 schedule = Schedule(self.tasks, self.arms, self.trials, store, cut, retry_na)
@@ -190,9 +192,9 @@ class Experiment:
     def _baseline(self) -> str:
         return self.baseline or self.arms[0].name
 
-    def _venue(self, scheduler: str | None, concurrency: int | None) -> AbstractAsyncContextManager[Venue]:
+    def _executor(self, scheduler: str | None, concurrency: int | None) -> AbstractAsyncContextManager[Executor]:
         if scheduler is None:
-            return nullcontext(Here(concurrency or default_concurrency(self.arms)))
+            return nullcontext(LocalExecutor(concurrency or default_concurrency(self.arms)))
         return cluster.connected(scheduler, self.arms, concurrency)
 
     def _traced(self, store: Store) -> AbstractContextManager[Trace]:
@@ -230,7 +232,7 @@ class Experiment:
         specs, judges = self._judge_specs(), {task.id: task.judge for task in self.tasks}
         if (cut := resuming.cut_to_extend(store, specs)) is None:
             cut, older = resuming.next_cut_name(store), store.cuts()
-            # The tasks that this sitting leaves out keep their judges, so that the new cut is of the whole run.
+            # The tasks that this invocation leaves out keep their judges, so that the new cut is of the whole run.
             judges = (cuts.stored_judges(older[-1]) if older else {}) | judges
             store.add_cut(Cut(cut, "The judges had changed on resuming." if older else "", "", cuts.specs_of(judges)))
         store.add_judges(cut, specs)

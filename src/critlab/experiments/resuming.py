@@ -1,14 +1,14 @@
-"""Holds an experiment against the run folder that it is about to add to."""
+"""Checks that a saved run has the same tasks and arms as the experiment that is about to add to it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from critlab.design.differences import differences
 from critlab.errors import InputError
-from critlab.experiments.facets import differences
-from critlab.experiments.records import ArmRecord, TaskRecord, plain
-from critlab.experiments.store import Store
+from critlab.store.records import ArmRecord, TaskRecord, plain
+from critlab.store.store import Store
 
 FIRST_CUT = "first"
 
@@ -34,7 +34,7 @@ def check_unchanged(store: Store, tasks: Sequence[TaskRecord], arms: Sequence[Ar
             "Choose another run folder, give what changed a new name, or undo the change."
         )
     return [
-        f"The code of arm {new.name!r} changed between sittings, and answers from both are counted. "
+        f"The code of arm {new.name!r} changed between invocations, and answers from both are counted. "
         "Give the arm a `version` to have such a change refused."
         for old, new in kept
         if old.code and new.code and old.code != new.code

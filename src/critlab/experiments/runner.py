@@ -8,15 +8,15 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from critlab.core.answer import Answer
+from critlab.design.arm import Arm
 from critlab.errors import RateLimitError, StopRunError
-from critlab.experiments.asking import Venue
 from critlab.experiments.budget import Budget
-from critlab.experiments.design import Arm
-from critlab.experiments.records import Attempt, now
+from critlab.experiments.executor import Executor
 from critlab.experiments.schedule import Job
 from critlab.experiments.spans import Grader, Trace
-from critlab.experiments.store import Store
-from critlab.subjects.protocol import Answer
+from critlab.store.records import Attempt, now
+from critlab.store.store import Store
 
 BACKOFF_SECONDS = (1.0, 2.0, 4.0, 8.0, 16.0)
 _LONGEST_WAIT_SECONDS = 300
@@ -32,7 +32,7 @@ class Progress:
 
     done: int
     total: int
-    """What this sitting has to make. It grows when the repairs begin."""
+    """What this invocation has to make. It grows when the repairs begin."""
     spent: float
     """The dollars known to be spent on the whole run."""
     attempt: Attempt | None = None
@@ -44,7 +44,7 @@ class Runner:
     store: Store
     cut: str
     budget: Budget
-    venue: Venue
+    executor: Executor
     trace: Trace
     timeout: float | None
     stop_arm: Callable[[Attempt], bool] | None
@@ -65,11 +65,11 @@ class Runner:
                 arms[job.arm.name] = job.arm
         if not count:
             return
-        await self.venue.prepare(arms.values())
+        await self.executor.prepare(arms.values())
         self._total += count
-        self._tell(None)
+        self._report_progress(None)
         queue = jobs()
-        workers = [asyncio.create_task(self._work(queue)) for _ in range(min(count, self.venue.concurrency))]
+        workers = [asyncio.create_task(self._work(queue)) for _ in range(min(count, self.executor.concurrency))]
         try:
             done, running = await self._supervise(workers)
             if running:  # What is in flight is being paid for, so it gets a moment to arrive.
@@ -111,7 +111,7 @@ class Runner:
         arm = job.arm
         await self.budget.reserve(arm.name, job.estimate)
         try:
-            if (answer := await self._ask_patiently(job)) is None:
+            if (answer := await self._ask_with_retries(job)) is None:
                 return
             created = now()
             stored, answer = self.store.add_answer(job.key, answer, created)
@@ -127,9 +127,9 @@ class Runner:
         if self.stop_arm and self.stop_arm(attempt):
             self.stopped_arms.add(arm.name)
         self._done += 1
-        self._tell(attempt)
+        self._report_progress(attempt)
 
-    async def _ask_patiently(self, job: Job) -> Answer | None:
+    async def _ask_with_retries(self, job: Job) -> Answer | None:
         """The answer, waiting out rate limits; None if the run stopped before the subject was asked."""
         delays = iter(BACKOFF_SECONDS)
         while True:
@@ -138,7 +138,7 @@ class Runner:
             if self._stopping:
                 return None
             try:
-                return await self.venue.ask(job.arm, job.request, self.timeout)
+                return await self.executor.ask(job.arm, job.request, self.timeout)
             except RateLimitError as error:
                 if (delay := next(delays, None)) is None:
                     return Answer(error=f"Still rate limited after {len(BACKOFF_SECONDS)} waits: {error}")
@@ -158,6 +158,6 @@ class Runner:
             self.store.commit()
             self._commits += 1
 
-    def _tell(self, attempt: Attempt | None) -> None:
+    def _report_progress(self, attempt: Attempt | None) -> None:
         if self.on_progress:
             self.on_progress(Progress(self._done, self._total, self.budget.spent, attempt))

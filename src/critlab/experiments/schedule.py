@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from critlab.experiments.design import Arm, Task
-from critlab.experiments.guidance import hide_paths
-from critlab.experiments.records import Key
-from critlab.experiments.store import Latest, Store
-from critlab.subjects.protocol import Priced, Request
+from critlab.core.subject import Priced, Request
+from critlab.design.arm import Arm
+from critlab.design.guidance import hide_paths
+from critlab.design.task import Task
+from critlab.store.records import Key
+from critlab.store.store import Latest, Store
 
 
 class Job(NamedTuple):

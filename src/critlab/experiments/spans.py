@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from critlab import tracing
-from critlab.experiments.comparison import Tally
-from critlab.experiments.cuts import grade
-from critlab.experiments.design import Task
+from critlab.core.answer import Answer
+from critlab.core.grading import grade
+from critlab.core.verdict import Judge, Verdict
+from critlab.design.task import Task
 from critlab.experiments.schedule import Job
-from critlab.judges.verdict import Judge, Verdict
-from critlab.subjects.protocol import Answer
+from critlab.stats.comparison import Tally
 from critlab.tracing import EVALS_SCOPE, Grade, Span
 
 Grader = Callable[[Judge, Answer], Verdict]
@@ -43,7 +43,7 @@ def traced(name: str, tasks: Sequence[Task], trials: int, redact: Callable[[str]
 
 @dataclass
 class _Evaluation:
-    """The span over one arm's first attempts in this sitting, or over its repairs."""
+    """The span over one arm's first attempts in this invocation, or over its repairs."""
 
     span: Span
     name: str

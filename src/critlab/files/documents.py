@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import difflib
 import json
-import os
 import re
-import threading
 import tomllib
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -23,8 +21,6 @@ from critlab.files.yaml_tree import MAX_DEPTH, Place, SyntaxProblem, YamlTree, t
 SUFFIXES = (".yaml", ".yml", ".json", ".toml")
 MAX_BYTES = 16 * MEGABYTE
 _MAX_ERRORS_SHOWN = 8
-_NO_PLUGINS = "PYDANTIC_DISABLE_PLUGINS"
-_ENVIRONMENT_LOCK = threading.Lock()
 _EXPECTED = {
     "string": "text (put it in 'single quotes')",
     "int": "a whole number",
@@ -81,7 +77,6 @@ class Document:
         data = self.data
         for part in place:
             data = data[part]
-        _build_without_plugins(model)
         written = data
         while True:
             try:
@@ -123,20 +118,6 @@ class Document:
         lines = [str(self.error(root + at, _describe(found, model, at))) for at, found in shown]
         more = [f"There are {len(told) - len(shown)} more."] if len(told) > len(shown) else []
         return InputError("\n".join(lines + more))
-
-
-def _build_without_plugins(model: type[BaseModel]) -> None:
-    """Finish a model with `defer_build`. Left to itself, pydantic would import all of Logfire for its plugin."""
-    if model.__pydantic_complete__:
-        return
-    with _ENVIRONMENT_LOCK:
-        before = os.environ.get(_NO_PLUGINS)
-        os.environ[_NO_PLUGINS] = "__all__"
-        try:
-            model.model_rebuild()
-        finally:
-            del os.environ[_NO_PLUGINS]
-            os.environ.update({} if before is None else {_NO_PLUGINS: before})
 
 
 def _parse_json(text: str) -> Any:

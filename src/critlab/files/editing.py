@@ -5,18 +5,16 @@ from __future__ import annotations
 import codecs
 import json
 import re
-import shutil
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, cast
 
 import yaml
 
 from critlab.errors import InputError
 from critlab.files.documents import Document
-from critlab.files.text import encoding_of
+from critlab.files.text import encoding_of, replace_file
 from critlab.files.yaml_tree import Place
 
 
@@ -48,13 +46,7 @@ def save(document: Document) -> None:
         data = text.encode(encoding)
     except UnicodeEncodeError:
         data = text.encode()
-    partial = Path(f"{path}.partial")
-    try:
-        partial.write_bytes(data)
-        shutil.copymode(path, partial)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    replace_file(path, data)
 
 
 def _with_appended(data: Any, place: Place, item: Any) -> Any:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from critlab.errors import InputError
-from critlab.files.text import DEFAULT_LIMIT, decode, read_text
+from critlab.files.text import DEFAULT_LIMIT, decode, read_bytes, read_text
 
 _T = TypeVar("_T")
 
@@ -84,14 +84,9 @@ def read_table(path: Path, *, expect: Collection[str] = (), limit: int = DEFAULT
 
 def read_json_lines(path: Path, *, limit: int = DEFAULT_LIMIT) -> Table:
     """Read JSON objects: one a line, indented, or in one array. A torn last line is left out, with a note."""
-    try:
-        text = read_text(path, limit=limit)
-    except InputError:
-        if not path.is_file() or path.stat().st_size > limit:
-            raise
-        # The tear may have fallen inside a character. Any other fault is raised again here.
-        text = decode(path.read_bytes().rstrip(bytes(range(128, 256))), str(path))
-    return _json_table(path, _tidied(text))
+    # Whole JSON ends in ASCII, so anything else at the end is a character that the tear cut in two.
+    data = read_bytes(path, limit=limit).rstrip(bytes(range(128, 256)))
+    return _json_table(path, _tidied(decode(data, str(path))))
 
 
 def _json_table(path: Path, text: str) -> Table:

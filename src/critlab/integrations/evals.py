@@ -26,18 +26,18 @@ from pydantic_evals.otel import SpanTreeRecordingError
 from pydantic_evals.reporting.analyses import TableResult
 
 from critlab.agents.critic import Critic
-from critlab.agents.grading import describe_judge, output_text
 from critlab.agents.guard import UngradedError
+from critlab.core.answer import Answer
+from critlab.core.grading import grade, ungradable
+from critlab.core.outputs import as_answer, output_text
+from critlab.core.verdict import CheckResult, Verdict
 from critlab.errors import InputError
-from critlab.experiments.cuts import grade
-from critlab.experiments.records import Attempt
-from critlab.experiments.summary import UNGRADED
-from critlab.integrations.arguments import RubricArgument, as_answer, as_judge
 from critlab.integrations.importing.evals_report import read_report_object
-from critlab.judges.abstention import SENTINELS, detect_abstention, require_words
+from critlab.judges.abstention.detector import SENTINELS, detect_abstention, require_words
 from critlab.judges.exact_read import ExactRead
-from critlab.judges.verdict import CheckResult, Verdict
-from critlab.subjects.protocol import Answer
+from critlab.judges.loading import JudgeArgument, describe_judge, load_judge
+from critlab.results.summary import UNGRADED
+from critlab.store.records import Attempt
 
 __all__ = ["EVALUATOR_TYPES", "Abstains", "CriticApproves", "Meets", "Outcomes", "ReadsExactly"]
 
@@ -74,11 +74,11 @@ class _VerdictEvaluator(Evaluator[object, object, object]):
 class Meets(_VerdictEvaluator):
     """Grades the output with a rubric: an assertion for each check, with its reason."""
 
-    rubric: RubricArgument
+    rubric: JudgeArgument
     """A `Rubric` or another judge; a shipped name; a path; or the keys of a rubric file."""
 
     def __post_init__(self) -> None:
-        self._judge = as_judge(self.rubric)
+        self._judge = load_judge(self.rubric)
         if isinstance(self.rubric, str | Path | dict):
             self._spec = str(self.rubric) if isinstance(self.rubric, Path) else self.rubric
         else:
@@ -165,8 +165,8 @@ class CriticApproves(_VerdictEvaluator):
 
     async def evaluate(self, ctx: _Context) -> _Results:
         answer = _answer(ctx)
-        if reason := answer.na_reason:
-            raise UngradedError(Verdict("n/a", reason, detail=answer.error), ctx.output)
+        if (verdict := ungradable(answer)) is not None:
+            raise UngradedError(verdict, ctx.output)
         prompt = output_text(ctx.inputs) if self.include_input else None
         return self._results(await self._critic.review(answer.text, prompt=prompt), ctx)
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+from critlab.core.answer import Answer
+from critlab.core.grading import grade
+from critlab.core.verdict import Judge, Verdict
 from critlab.errors import InputError, missing_extra
-from critlab.experiments.cuts import grade
-from critlab.integrations.arguments import RubricArgument, as_judge
 from critlab.integrations.importing.inspect_log import VERDICT_KEY, finish_reason, stopped_by_limit
-from critlab.judges.rubric import Rubric
-from critlab.judges.verdict import Judge, Verdict
-from critlab.subjects.protocol import Answer
+from critlab.judges.loading import JudgeArgument, load_judge
+from critlab.judges.rubrics.rubric import Rubric
 
 try:
     from inspect_ai.event import ErrorEvent, ModelEvent, SampleLimitEvent, SpanBeginEvent
@@ -23,7 +23,7 @@ except ModuleNotFoundError as error:
 __all__ = ["meets"]
 
 
-def meets(rubric: RubricArgument | None = None) -> Scorer:
+def meets(rubric: JudgeArgument | None = None) -> Scorer:
     """Score each sample with the rubric or, with none, with the one in the sample's `metadata["rubric"]`.
 
     A pass is correct and a fail incorrect. An n/a stays unscored, and so does a sample that crashed or met a limit.
@@ -32,7 +32,7 @@ def meets(rubric: RubricArgument | None = None) -> Scorer:
         return _meets()
     # The log keeps a scorer's arguments for `inspect score`. Of an object it would keep only the name, which may be
     # that of a different, shipped rubric.
-    judge = as_judge(rubric)
+    judge = load_judge(rubric)
     return _meets(judge.to_dict() if isinstance(judge, Rubric) and judge.storable else _WrittenInPython(judge))
 
 
@@ -45,13 +45,13 @@ class _WrittenInPython:
 
 
 @scorer(metrics=[accuracy(), stderr()], name="meets")
-def _meets(rubric: RubricArgument | None = None) -> Scorer:
-    shared = None if rubric is None else as_judge(rubric)
+def _meets(rubric: JudgeArgument | None = None) -> Scorer:
+    shared = None if rubric is None else load_judge(rubric)
 
     async def score(state: TaskState, target: Target) -> Score:
         if shared is None and "rubric" not in state.metadata:
             raise InputError(f"Sample {state.sample_id} has no metadata['rubric']: add one, or give meets() a rubric.")
-        verdict = grade(as_judge(state.metadata["rubric"]) if shared is None else shared, _answer(state))
+        verdict = grade(load_judge(state.metadata["rubric"]) if shared is None else shared, _answer(state))
         metadata = {VERDICT_KEY: verdict.to_dict()}
         if verdict.outcome == "n/a":
             explanation = f"{verdict.feedback()} {verdict.detail or ''}".strip()

@@ -6,7 +6,7 @@ from logfire import ScrubbingOptions
 from pydantic_ai import Agent, InstrumentationSettings
 
 from critlab import tracing
-from critlab.subjects.secrets import Redactor
+from critlab.core.secrets import Redactor
 
 __all__ = ["instrument", "scrubbing"]
 

@@ -7,17 +7,17 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from critlab.core.answer import Answer, Usage
+from critlab.core.verdict import Verdict
 from critlab.errors import InputError
-from critlab.experiments.lore_plugin_suite import BASELINE, FILE_NAME
-from critlab.experiments.recorded import write_run
-from critlab.experiments.records import About, ArmRecord, Attempt
-from critlab.experiments.run import Run
-from critlab.experiments.suite import Suite
-from critlab.experiments.suite_arms import SuiteArm
 from critlab.files.documents import Document
-from critlab.judges.verdict import Verdict
-from critlab.subjects.commands import recorded_events
-from critlab.subjects.protocol import Answer, Usage
+from critlab.results.recorded import write_run
+from critlab.results.run import Run
+from critlab.store.records import About, ArmRecord, Attempt
+from critlab.subjects.programs.commands import recorded_events
+from critlab.suites.arms import SuiteArm
+from critlab.suites.lore_plugin_suite import BASELINE, FILE_NAME
+from critlab.suites.suite import Suite
 
 
 class _Raw(BaseModel):

@@ -17,9 +17,9 @@ import pytest
 from critlab.errors import CritlabError
 
 if TYPE_CHECKING:
-    from critlab.integrations.arguments import RubricArgument
-    from critlab.judges.rubric import Rubric
-    from critlab.judges.verdict import Verdict
+    from critlab.core.verdict import Verdict
+    from critlab.judges.loading import JudgeArgument
+    from critlab.judges.rubrics.rubric import Rubric
 
 __all__ = ["assert_meets"]
 
@@ -30,7 +30,7 @@ _WIDEST_LINE = 160
 _LINES_SHOWN = 8
 
 
-def assert_meets(output: object, rubric: RubricArgument) -> Verdict:
+def assert_meets(output: object, rubric: JudgeArgument) -> Verdict:
     """Assert that the output passes the rubric, and return the verdict.
 
     Raises:
@@ -38,11 +38,12 @@ def assert_meets(output: object, rubric: RubricArgument) -> Verdict:
         UngradedError: It can't be graded. pytest counts the test as an error: neither passed nor failed.
     """
     __tracebackhide__ = True
-    from critlab.experiments.cuts import grade
-    from critlab.integrations.arguments import as_answer, as_judge
+    from critlab.core.grading import grade
+    from critlab.core.outputs import as_answer
+    from critlab.judges.loading import load_judge
     from critlab.reports.document import printable
 
-    judge, answer = as_judge(rubric), as_answer(output)
+    judge, answer = load_judge(rubric), as_answer(output)
     verdict = grade(judge, answer)
     if verdict.outcome == "n/a":
         from critlab.agents.guard import UngradedError
@@ -124,7 +125,7 @@ def _is_rubric_file(path: Path) -> bool:
 class _RubricFile(pytest.File):
     @cached_property
     def rubric(self) -> Rubric:
-        from critlab.judges.rubric import Rubric
+        from critlab.judges.rubrics.rubric import Rubric
 
         return Rubric.load(self.path)
 

@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
+from critlab.core.verdict import CheckResult, NaReason, Verdict
 from critlab.errors import InputError
-from critlab.judges.abstention import SENTINELS, detect_abstention, find_sentinel, require_words
-from critlab.judges.fences import require_text
-from critlab.judges.verdict import CheckResult, NaReason, Verdict
+from critlab.judges.abstention.detector import SENTINELS, detect_abstention, find_sentinel, require_words
+from critlab.judges.text.fences import require_text
 
 CONFUSABLE_GLYPHS = {pair[0]: pair[1] for pair in "08 80 35 53 68 74 49 94 1d d1 e8 f5 b8 ce a4 24".split()}  # noqa: SIM905
 """What each glyph of a small font tends to be misread as, as OmniGlyph's harness recorded it."""

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from critlab.experiments.ablation import Ablation, SectionResult
-from critlab.experiments.comparison import Tally, p_value, points
 from critlab.experiments.experiment import Plan
-from critlab.experiments.run import Run
-from critlab.experiments.summary import summarise
 from critlab.reports import run as run_report
 from critlab.reports.document import Block, Heading, Paragraph, Table
 from critlab.reports.figures import UNKNOWN, counted, dollars, number, passes
+from critlab.results.run import Run
+from critlab.results.summary import summarise
+from critlab.stats.comparison import Tally, p_value, points
+from critlab.studies.ablation import Ablation, SectionResult
 
 _ORDER = ("earns its place", "hurts", "no effect shown", "inconclusive", "untested")
 

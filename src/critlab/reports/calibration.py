@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from critlab.experiments.calibration import Calibration, ErrorRate, Graded
 from critlab.reports.document import Block, Bullets, Heading, Paragraph, Quote, Table
 from critlab.reports.figures import UNKNOWN, by_reason, counted, number, percent
+from critlab.studies.calibration import Calibration, ErrorRate, Graded
 
 _EXCERPT = 700
 _FEW = 30

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from critlab.experiments.comparison import Tally
+from critlab.stats.comparison import Tally
 
 UNKNOWN = "–"
 

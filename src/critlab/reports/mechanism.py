@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from critlab.experiments.mechanism import Counts, Finding, Mechanism
 from critlab.reports.document import Block, Bullets, Heading, Paragraph, Table
 from critlab.reports.figures import UNKNOWN, counted
+from critlab.results.mechanism import Counts, Finding, Mechanism
 
 _LISTED = 8
 _COLUMNS = (

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from critlab.experiments.guidance import Coverage
-from critlab.experiments.rubric_audit import FieldRecord, NearMiss
-from critlab.judges.audit.findings import Audit, Finding
-from critlab.judges.rubric import Rubric
-from critlab.judges.selftest import SelfTest
+from critlab.design.guidance import Coverage
+from critlab.judges.rubrics.audit.findings import Audit, Finding
+from critlab.judges.rubrics.rubric import Rubric
+from critlab.judges.rubrics.selftest import SelfTest
 from critlab.reports.document import Block, Bullets, Heading, Paragraph, Quote, Table
 from critlab.reports.figures import counted
+from critlab.studies.rubric_audit import FieldRecord, NearMiss
 
 _MAX_LISTED = 20
 _MAX_EXAMPLE = 1_200

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from critlab.experiments.comparison import Comparison, Tally, points
-from critlab.experiments.cuts import Flip
-from critlab.experiments.facets import differences
-from critlab.experiments.mechanism import audit_run
-from critlab.experiments.run import Run
-from critlab.experiments.summary import ArmSummary, Summary, describe_model, headlines, summarise
+from critlab.design.differences import differences
+from critlab.grading.cuts import Flip
 from critlab.reports import mechanism
 from critlab.reports.document import Block, Bullets, Heading, Paragraph, Table
 from critlab.reports.figures import UNKNOWN, by_reason, change, counted, dollars, number, passes, percent
+from critlab.reports.sections import section_for
+from critlab.results.mechanism import audit_run
+from critlab.results.run import Run
+from critlab.results.summary import ArmSummary, Summary, describe_model, headlines, summarise
+from critlab.stats.comparison import Comparison, Tally, points
 
 _MOST_TASKS = 40
 
@@ -23,10 +24,8 @@ def blocks(runs: Sequence[Run], cut: str | None = None, baseline: str | None = N
     if len(runs) > 1:
         return [*_together(summary, cut)]
     run = runs[0]
-    if run.about.notes.get("kind") == "density":
-        from critlab.reports import density
-
-        return [*title(summary), *density.blocks(run, cut), *warnings(summary), *cuts(run), *limits(runs)]
+    if section := section_for(run):
+        return [*title(summary), *section.blocks(run, cut), *warnings(summary), *cuts(run), *limits(runs)]
     audit = audit_run(run, cut)
     return [
         *title(summary),

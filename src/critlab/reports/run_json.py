@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from critlab.experiments.comparison import Comparison, Tally
-from critlab.experiments.cuts import Flip
-from critlab.experiments.mechanism import Mechanism, audit_run
-from critlab.experiments.run import Run
-from critlab.experiments.summary import ArmSummary, headlines, summarise
+from critlab.grading.cuts import Flip
+from critlab.reports.sections import section_for
+from critlab.results.mechanism import Mechanism, audit_run
+from critlab.results.run import Run
+from critlab.results.summary import ArmSummary, headlines, summarise
+from critlab.stats.comparison import Comparison, Tally
 
 
 def as_json(runs: Sequence[Run], cut: str | None = None, baseline: str | None = None) -> dict[str, Any]:
@@ -60,10 +61,8 @@ def _run(run: Run, cut: str | None, baseline: str, audit: Mechanism | None) -> d
         "notes": run.about.notes,
         "mechanism": audit and audit.to_dict(),
     }
-    if run.about.notes.get("kind") == "density":
-        from critlab.reports import density
-
-        found["density"] = density.as_json(run, cut)
+    if section := section_for(run):
+        found[run.about.notes["kind"]] = section.as_json(run, cut)
     return found
 
 

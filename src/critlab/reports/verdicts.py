@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from critlab.judges.verdict import CheckResult, Verdict
+from critlab.core.verdict import CheckResult, Verdict
 from critlab.reports.document import Block, Paragraph, Tone
 
 _TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "n/a": "warning"}

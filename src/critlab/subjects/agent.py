@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import genai_prices
 from pydantic_ai import RunContext, exceptions
 from pydantic_ai.agent import AbstractAgent
 from pydantic_ai.capabilities import AbstractCapability
@@ -15,13 +14,15 @@ from pydantic_ai.messages import ModelMessage, ModelMessagesTypeAdapter, ModelRe
 from pydantic_ai.models import Model, ModelRequestContext
 from pydantic_ai.usage import RunUsage
 
-from critlab.agents.grading import output_text
 from critlab.agents.guard import RejectedError, UngradedError
 from critlab.agents.record import Reflection, find_reflection
+from critlab.core.answer import Answer, Usage
+from critlab.core.outputs import output_text
+from critlab.core.pricing import price
+from critlab.core.secrets import remember_key
+from critlab.core.subject import Request
 from critlab.errors import CritlabError, RateLimitError, StopRunError
 from critlab.subjects.agent_facets import describe_agent
-from critlab.subjects.protocol import Answer, Request, Usage
-from critlab.subjects.secrets import remember_key
 
 __all__ = ["AgentSubject", "ask", "describe_agent", "estimate_cost", "prepare_model"]
 
@@ -72,15 +73,8 @@ def estimate_cost(model: Model | str | None, text: str) -> float | None:
     """Dollars for one request of this text and a reply of middling length; None if the model has no known price."""
     if model is None:
         return None
-    provider, _, name = model.partition(":") if isinstance(model, str) else (model.system, ":", model.model_name)
-    if provider == "local":
-        return 0.0
-    usage = genai_prices.Usage(input_tokens=len(text) // _CHARACTERS_A_TOKEN, output_tokens=_ASSUMED_OUTPUT_TOKENS)
-    try:
-        provider_id = provider.removesuffix("-chat").removesuffix("-responses") if name else None
-        return float(genai_prices.calc_price(usage, name or provider, provider_id=provider_id).total_price)
-    except LookupError:
-        return None
+    name = model if isinstance(model, str) else f"{model.system}:{model.model_name}"
+    return price(name, Usage(len(text) // _CHARACTERS_A_TOKEN, _ASSUMED_OUTPUT_TOKENS))
 
 
 async def ask(agent: AbstractAgent[Any, Any], prompt: str | Sequence[UserContent], **options: Any) -> Answer:
@@ -88,25 +82,25 @@ async def ask(agent: AbstractAgent[Any, Any], prompt: str | Sequence[UserContent
 
     A provider's failure becomes an n/a answer that keeps what was spent on it, a `RateLimitError` or a `StopRunError`.
     """
-    witness, usage = _Witness(), RunUsage()
-    options["capabilities"] = [*options.get("capabilities", ()), witness]
+    recorder, usage = _Recorder(), RunUsage()
+    options["capabilities"] = [*options.get("capabilities", ()), recorder]
     try:
         result = await agent.run(prompt, usage=usage, infer_name=False, **options)
     except (exceptions.ModelRateLimitError, exceptions.ModelUnavailableError) as error:
         raise RateLimitError(str(error), error.retry_after) from error
     except _EmptyReplyError:
-        return witness.answer(usage)
+        return recorder.answer(usage)
     except (RejectedError, UngradedError) as error:
         # Calling a guarded agent's failures n/a would leave only its passes to be counted.
-        return replace(witness.answer(usage), text=output_text(error.output))
+        return replace(recorder.answer(usage), text=output_text(error.output))
     except CritlabError:
         raise
     except Exception as error:
         if cause := _first_that_fits(_FATAL, error):
             raise StopRunError(f"{cause}: {error}") from error
         finish_reason = _first_that_fits(_FINISH_REASONS, error) or "error"
-        return replace(witness.answer(usage), error=f"{type(error).__name__}: {error}", finish_reason=finish_reason)
-    answer = witness.answer(usage, result.all_messages())
+        return replace(recorder.answer(usage), error=f"{type(error).__name__}: {error}", finish_reason=finish_reason)
+    answer = recorder.answer(usage, result.all_messages())
     answer = replace(answer, text=output_text(result.output), finish_reason=result.response.finish_reason)
     reflection = find_reflection(result)
     return _with_reflection(answer, reflection) if reflection else answer
@@ -131,8 +125,8 @@ class _EmptyReplyError(exceptions.UnexpectedModelBehavior):
 
 
 @dataclass
-class _Witness(AbstractCapability[Any]):
-    """Sees each request and response of one run, so that they are known even if the run raises."""
+class _Recorder(AbstractCapability[Any]):
+    """Records each request and response of one run, so that they are known even if the run raises."""
 
     responses: list[ModelResponse] = field(default_factory=list[ModelResponse])
     messages: list[ModelMessage] = field(default_factory=list[ModelMessage])

@@ -1,4 +1,4 @@
-"""What a pydantic-ai agent is made of, as JSON that is the same in every process."""
+"""The settings that identify a pydantic-ai agent, as JSON that is the same in every process."""
 
 from __future__ import annotations
 
@@ -12,8 +12,9 @@ from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.models import Model
 from pydantic_ai.toolsets import FunctionToolset
 
-from critlab.subjects.function import source_digest
-from critlab.subjects.protocol import Described
+from critlab.core.digests import source_digest
+from critlab.core.subject import Described
+from critlab.pydantic_ai_internals import instructions_of
 
 # Headers carry keys, and a time limit changes no answer.
 _LEFT_OUT = frozenset({"extra_headers", "timeout", "api_key", "headers", "authorization_token"})
@@ -27,7 +28,7 @@ def describe_agent(agent: AbstractAgent[Any, Any]) -> dict[str, Any]:
     facets = {
         "model": agent.model,
         "effort": settings.pop("thinking", None),
-        "instructions": "\n\n".join(str(_stable(item)) for item in _instructions(agent)),
+        "instructions": "\n\n".join(str(_stable(item)) for item in instructions_of(agent)),
         "settings": settings,
         "capabilities": [capability for capability in capabilities if not capability.is_bundled_default()],
         "tools": _tools(agent),
@@ -40,18 +41,6 @@ def _settings(agent: AbstractAgent[Any, Any]) -> dict[str, Any]:
     of_model = agent.model.settings if isinstance(agent.model, Model) else None
     of_agent: Any = getattr(agent, "model_settings", None)
     return {**(of_model or {}), **({"computed_by": of_agent} if callable(of_agent) else of_agent or {})}
-
-
-def _instructions(agent: AbstractAgent[Any, Any]) -> list[object]:
-    """pydantic-ai gives no public view of these without a run; a test holds each attribute in place."""
-    inner: Any = agent
-    while hasattr(inner, "wrapped"):
-        inner = inner.wrapped
-    return [
-        *inner._system_prompts,
-        *(runner.function for runner in inner._system_prompt_functions),
-        *(sourced.instruction for sourced in inner._instructions),
-    ]
 
 
 def _tools(agent: AbstractAgent[Any, Any]) -> list[object]:

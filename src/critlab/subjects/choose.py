@@ -12,11 +12,11 @@ from pydantic_ai.models import Model
 
 from critlab.errors import InputError
 from critlab.local.model import choose_model, model_name
-from critlab.subjects.claude_code import ClaudeCode
-from critlab.subjects.codex import Codex
 from critlab.subjects.guided import GuidedModel
-from critlab.subjects.program import Program
-from critlab.subjects.workspace import Workspace, Workspaces
+from critlab.subjects.programs.claude_code import ClaudeCode
+from critlab.subjects.programs.codex import Codex
+from critlab.subjects.programs.program import Program
+from critlab.subjects.workspaces.workspace import Workspace, Workspaces
 
 WorkspaceSubject = GuidedModel | Program
 

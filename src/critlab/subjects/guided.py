@@ -11,13 +11,14 @@ from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.models import Model
 from pydantic_ai.settings import ModelSettings
 
+from critlab.core.answer import Answer
+from critlab.core.subject import Request
 from critlab.errors import InputError, StopRunError
 from critlab.local.model import choose_model
 from critlab.subjects.agent import ask, describe_agent, estimate_cost, prepare_model
-from critlab.subjects.protocol import Answer, Request
-from critlab.subjects.reading_tools import ReadingTools
-from critlab.subjects.startup import loaded_by_claude
-from critlab.subjects.workspace import Workspace, Workspaces
+from critlab.subjects.workspaces.reading_tools import ReadingTools
+from critlab.subjects.workspaces.startup import loaded_by_claude
+from critlab.subjects.workspaces.workspace import Workspace, Workspaces
 
 
 @dataclass(frozen=True)

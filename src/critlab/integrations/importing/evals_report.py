@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
+from critlab import pydantic_ai_internals
+from critlab.core.answer import Answer, Usage
+from critlab.core.outputs import as_answer
+from critlab.core.verdict import CheckResult, Verdict
 from critlab.errors import InputError
-from critlab.experiments.records import Attempt
 from critlab.files.documents import Document
-from critlab.integrations.arguments import as_answer
 from critlab.integrations.importing.source import Choices, Source
-from critlab.judges.verdict import CheckResult, Verdict
-from critlab.subjects.protocol import Answer, Usage
+from critlab.store.records import Attempt
 
 if TYPE_CHECKING:
     from pydantic_evals.reporting import EvaluationReport
@@ -114,9 +115,12 @@ def read_report(document: Document, choices: Choices, answers: list[Answer] | No
 def _saved_output(case: _Case) -> Answer:
     """A task that returns an agent's whole result is saved with that result's fields."""
     match case.output:
-        case {"output": output, "_state": {"message_history": [*_, {"finish_reason": str(reason)}]}}:
+        case {
+            "output": output,
+            pydantic_ai_internals.SAVED_RESULT_STATE: {"message_history": [*_, {"finish_reason": str(reason)}]},
+        }:
             return Answer(as_answer(output).text, finish_reason=reason)
-        case {"output": output, "_state": _}:
+        case {"output": output, pydantic_ai_internals.SAVED_RESULT_STATE: _}:
             return as_answer(output)
         case output:
             return as_answer(output)

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, cast
 
 from pydantic import BaseModel, Field
 
+from critlab.core.answer import Answer, Usage
+from critlab.core.verdict import Verdict
 from critlab.errors import InputError, missing_extra
-from critlab.experiments.records import Attempt
 from critlab.files.documents import Document
 from critlab.integrations.importing.source import Choices, Source
-from critlab.judges.verdict import Verdict
-from critlab.subjects.protocol import Answer, Usage
+from critlab.store.records import Attempt
 
 if TYPE_CHECKING:
     from inspect_ai.log import EvalLog

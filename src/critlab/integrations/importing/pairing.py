@@ -11,16 +11,17 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
 
+from critlab.core.digests import digest
+from critlab.core.verdict import Judge
+from critlab.design.task import Task, require_text
 from critlab.errors import InputError
-from critlab.experiments import cuts
-from critlab.experiments.design import Task, require_text
-from critlab.experiments.recorded import write_run
-from critlab.experiments.records import About, ArmRecord, Attempt, TaskRecord, digest
-from critlab.experiments.run import Run
-from critlab.integrations.arguments import RubricArgument, as_judge
+from critlab.grading import cuts
 from critlab.integrations.importing.formats import read_source
 from critlab.integrations.importing.source import Choices, Source
-from critlab.judges.verdict import Judge
+from critlab.judges.loading import JudgeArgument, load_judge
+from critlab.results.recorded import write_run
+from critlab.results.run import Run
+from critlab.store.records import About, ArmRecord, Attempt, TaskRecord
 
 if TYPE_CHECKING:
     from inspect_ai.log import EvalLog
@@ -37,7 +38,7 @@ def import_run(
     *,
     arms: Sequence[str] = (),
     baseline: str | None = None,
-    rubric: RubricArgument | None = None,
+    rubric: JudgeArgument | None = None,
     tasks: Iterable[Task] = (),
     score: str | None = None,
     pass_at: float | None = None,
@@ -169,10 +170,10 @@ def _identity(source: Source) -> str:
     return f"{Path(source.label).name} ({digest(answers)[:8]})"
 
 
-def _judges(prompts: Mapping[str, str], rubric: RubricArgument | None, tasks: Sequence[Task]) -> dict[str, Judge]:
+def _judges(prompts: Mapping[str, str], rubric: JudgeArgument | None, tasks: Sequence[Task]) -> dict[str, Judge]:
     judges = {task.id: task.judge for task in tasks if task.id in prompts}
     if rubric is not None:
-        judges = dict.fromkeys(prompts, as_judge(rubric)) | judges
+        judges = dict.fromkeys(prompts, load_judge(rubric)) | judges
     if tasks and (lacking := [task for task in prompts if task not in judges]):
         raise InputError(f"The suite has no task {lacking[0]!r}: add it, or give a --rubric for the tasks it lacks.")
     cuts.self_test(Task(task, task, judge) for task, judge in judges.items())

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from critlab.errors import InputError
-from critlab.experiments.records import Attempt
+from critlab.store.records import Attempt
 
 _PASSES = frozenset("pass passed true yes y c correct ok success ✓ ✔ ✅ verdadero verdadeiro wahr vrai sí sim".split())  # noqa: SIM905
 _FAILS = frozenset("fail failed false no n i incorrect wrong ✗ ✘ ❌ falso falsch faux não".split())  # noqa: SIM905

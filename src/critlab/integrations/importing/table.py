@@ -9,13 +9,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from critlab.core.answer import Answer, Usage
+from critlab.core.outputs import as_answer
+from critlab.core.verdict import Verdict
 from critlab.errors import InputError
-from critlab.experiments.records import Attempt
 from critlab.files.tables import Row, Table, read_table
-from critlab.integrations.arguments import as_answer
 from critlab.integrations.importing.source import Choices, Source, is_blank, to_number
-from critlab.judges.verdict import Verdict
-from critlab.subjects.protocol import Answer, Usage
+from critlab.store.records import Attempt
 
 ROLES = {
     "answer": ("answer", "output", "response", "completion", "reply", "prediction", "model_output", "text"),

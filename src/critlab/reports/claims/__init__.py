@@ -1,1 +1,1 @@
-"""Holds the figures that a Markdown document publishes against the runs that they come from."""
+"""Checks the figures that a Markdown document publishes against the runs that they come from."""

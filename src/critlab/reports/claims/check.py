@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -19,7 +18,8 @@ from critlab.reports.claims import wording
 from critlab.reports.claims.marks import Mark, read_marks
 from critlab.reports.claims.numbers import point_of
 from critlab.reports.claims.page import Page, Span
-from critlab.reports.claims.quantities import QUANTITIES, Figures, Scope
+from critlab.reports.claims.quantities import QUANTITIES
+from critlab.reports.claims.scope import Figures, Scope
 from critlab.reports.claims.sources import Regrading, Sources
 from critlab.reports.claims.values import Edit, Match, Style, Unknown, Value
 
@@ -54,10 +54,9 @@ class Checked:
 
 def check(paths: Sequence[Path], runs: Sequence[Path] = ()) -> list[Checked]:
     """Recompute every claim of some documents: from the runs that they name, or all from `runs`."""
-    with ExitStack() as stack:
-        sources = Sources(stack)
-        pages = (Page(path, read_text(path, limit=_LARGEST_DOCUMENT)) for path in dict.fromkeys(paths))
-        return [_Checker(page, sources, runs).check() for page in pages]
+    sources = Sources()
+    pages = (Page(path, read_text(path, limit=_LARGEST_DOCUMENT)) for path in dict.fromkeys(paths))
+    return [_Checker(page, sources, runs).check() for page in pages]
 
 
 class _Checker:

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from critlab.experiments import cuts
-from critlab.experiments.exchange import opened
-from critlab.experiments.run import Run
-from critlab.judges.verdict import Verdict
-from critlab.reports.claims.quantities import Figures
+from critlab.core.grading import grade
+from critlab.core.verdict import Verdict
+from critlab.reports.claims.scope import Figures
+from critlab.results.run import Run
 
 
 @dataclass(frozen=True)
 class Regrading:
-    """One cut of one run, held against its own stored judges."""
+    """One cut of one run, graded again by its own stored judges."""
 
     run: str
     cut: str
@@ -29,7 +27,6 @@ class Regrading:
 
 @dataclass
 class Sources:
-    stack: ExitStack
     regradings: dict[tuple[str, str], Regrading] = field(default_factory=dict[tuple[str, str], Regrading])
     _runs: dict[Path, Run] = field(default_factory=dict[Path, Run])
     _figures: dict[tuple[object, ...], Figures] = field(default_factory=dict[tuple[object, ...], Figures])
@@ -47,7 +44,7 @@ class Sources:
 
     def _run(self, path: Path) -> Run:
         if (key := path.resolve()) not in self._runs:
-            self._runs[key] = self.stack.enter_context(opened(path))
+            self._runs[key] = Run.open(path)
         return self._runs[key]
 
 
@@ -61,7 +58,7 @@ def _regrade(run: Run, cut: str) -> Regrading:
             trusted += 1
             continue
         regraded += 1
-        stored, fresh = _brief(attempt.verdict), _brief(cuts.grade(judges[attempt.task], attempt.answer))
+        stored, fresh = _brief(attempt.verdict), _brief(grade(judges[attempt.task], attempt.answer))
         if stored != fresh:
             place = f"{attempt.task}, {attempt.arm}, trial {attempt.trial}{' (repair)' * attempt.repair}"
             stale.append(f"{place} is stored as {stored}, and its judge gives {fresh}")

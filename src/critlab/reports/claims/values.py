@@ -1,4 +1,4 @@
-"""The kinds of figure: how each is found in a text, held against its true value, and written again."""
+"""The kinds of figure: how each is found in a text, compared with its true value, and written again."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple, Protocol
 
 import regex
 
-from critlab.experiments.statistics import ALPHA
 from critlab.reports.claims import numbers
 from critlab.reports.claims.numbers import NUMBER, Point, Reading
 from critlab.reports.claims.page import Span
+from critlab.stats.significance import ALPHA
 
 Match = regex.Match[str]
 

@@ -8,18 +8,18 @@ from typing import Any
 
 from markupsafe import Markup
 
-from critlab.experiments.mechanism import Finding, audit_run
-from critlab.experiments.pooling import task_labels
-from critlab.experiments.records import Attempt, TaskRecord
-from critlab.experiments.rounds import Draft, drafts_of
-from critlab.experiments.run import Run
-from critlab.experiments.summary import UNGRADED, Summary, describe_model
+from critlab.core.verdict import Judge, Verdict
 from critlab.judges.exact_read import ExactRead
-from critlab.judges.fences import with_line_feeds
-from critlab.judges.verdict import Judge, Verdict
+from critlab.judges.text.fences import with_line_feeds
 from critlab.reports.document import printable
 from critlab.reports.figures import dollars, percent
 from critlab.reports.html.marking import Stretch, changes, with_evidence
+from critlab.results.drafts import Draft, drafts_of
+from critlab.results.mechanism import Finding, audit_run
+from critlab.results.pooling import task_labels
+from critlab.results.run import Run
+from critlab.results.summary import UNGRADED, Summary, describe_model
+from critlab.store.records import Attempt, TaskRecord
 
 Json = dict[str, Any]
 

@@ -8,21 +8,20 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import cycle, pairwise
 
-from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
-from critlab.experiments.comparison import Comparison, Grid, points
-from critlab.experiments.rounds import Drafting
-from critlab.experiments.summary import Summary
 from critlab.reports.document import printable
 from critlab.reports.figures import passes, percent
 from critlab.reports.html import svg
+from critlab.reports.html.parts import Chart
 from critlab.reports.html.svg import ACCENT, BAD, GOOD, INK, PAPER, QUIET, RULE, WARNING
+from critlab.results.drafts import Drafting
+from critlab.results.summary import Summary
+from critlab.stats.comparison import Comparison, Grid, points
 
 # Narrow enough that the text can still be read at a phone's width.
 _INCHES = 4.7
@@ -31,13 +30,6 @@ _LONGEST_NAME = 30
 _MOST_TASKS_DRAWN = 50
 _COLOURS = {"helps": GOOD, "hurts": BAD, "inconclusive": INK}
 _LINES = ((ACCENT, "o", "-"), (BAD, "s", "--"), (GOOD, "^", "-."), (WARNING, "D", ":"), (INK, "v", "-"))
-
-
-@dataclass(frozen=True)
-class Chart:
-    title: str
-    image: Markup
-    caption: str
 
 
 def differences(summary: Summary) -> Chart:

@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
 
-from critlab.judges.verdict import CheckResult
+from critlab.core.verdict import CheckResult
 from critlab.reports.document import printable
 
 # The comparison takes quadratic time at worst.

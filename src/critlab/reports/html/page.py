@@ -4,48 +4,30 @@ from __future__ import annotations
 
 import base64
 import hashlib
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from importlib import resources
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-import jinja2
 from markupsafe import Markup
 
 from critlab.errors import InputError
-from critlab.experiments.comparison import points
-from critlab.experiments.mechanism import audit_run
-from critlab.experiments.rounds import Drafting, drafting
-from critlab.experiments.run import Run
-from critlab.experiments.summary import Summary, describe_model, summarise
 from critlab.reports import mechanism
 from critlab.reports import run as report
-from critlab.reports.document import Block, Heading, Paragraph, Table, printable
+from critlab.reports.document import Block, Heading, Paragraph, Table
 from critlab.reports.figures import UNKNOWN, counted, number, passes, percent
 from critlab.reports.html import charts
 from critlab.reports.html.answers import Answers
+from critlab.reports.html.parts import Section, asset, template
+from critlab.reports.sections import section_for
+from critlab.results.drafts import Drafting, drafting
+from critlab.results.mechanism import audit_run
+from critlab.results.run import Run
+from critlab.results.summary import Summary, describe_model, summarise
+from critlab.stats.comparison import points
 
 _MOST_FLIPS = 200
-_MISREADS_HEADING = "Silent wrong reads"
-
-
-@dataclass
-class Section:
-    title: str
-    blocks: list[Block] = field(default_factory=list[Block])
-    exhibit: Literal["grid", "drafts", "misreads", "pages"] | None = None
-    """What the template adds that no block can hold."""
-
-    @property
-    def short_title(self) -> str:
-        return re.split("[:,] ", self.title)[0]
-
-    @property
-    def warns(self) -> bool:
-        return any(isinstance(block, Paragraph) and block.tone == "warning" for block in self.blocks)
+_PACKAGE = "critlab.reports.html"
 
 
 def write_html(path: Path, runs: Sequence[Run], cut: str | None = None, baseline: str | None = None) -> None:
@@ -71,14 +53,9 @@ def to_html(runs: Sequence[Run], cut: str | None = None, baseline: str | None = 
     grid.exhibit = "grid"
     sections = [grid, *(section for section in sections if section.title != grid.title)]
 
-    density, top = None, []
-    if len(runs) == 1 and runs[0].about.notes.get("kind") == "density":
-        from critlab.reports.html.density import exhibits
-
-        density = exhibits(runs[0], cut)
-        sections = _with_pictures(
-            sections, misreads=bool(density.misreads), pages=bool(density.pages or density.problems)
-        )
+    if own := section_for(runs[0]) if len(runs) == 1 else None:
+        chart, sections = own.illustrate(runs[0], cut, sections)
+        top = [chart]
     else:
         top = [charts.differences(summary)] if summary.comparisons else []
         if answers.has_drafts:
@@ -96,19 +73,20 @@ def to_html(runs: Sequence[Run], cut: str | None = None, baseline: str | None = 
         after = next((at for at, section in enumerate(sections, 1) if section in every_cut), len(sections))
         sections.insert(after, Section("What flipped", flipped))
     sections += [*limits, *_sections(_provenance(summary))]
-    script = _asset("report.js")
-    return _template().render(
+    script = asset(_PACKAGE, "report.js")
+    return template(_PACKAGE, "report.html.jinja").render(
         head=head,
         conclusion=conclusion,
-        lone=summary.comparisons[0] if len(summary.comparisons) == 1 and not density else None,
-        gist=_gist(summary) if len(summary.comparisons) > 1 and not density else None,
+        lone=summary.comparisons[0] if len(summary.comparisons) == 1 and not own else None,
+        gist=_gist(summary) if len(summary.comparisons) > 1 and not own else None,
         legend=_legend(summary),
         charts=top,
         sections=sections,
         caveats=[section for section in sections if section in limits or section.warns],
         answers=answers,
-        density=density,
-        style=Markup(_asset("report.css")),
+        points=points,
+        kind=_kind,
+        style=Markup(asset(_PACKAGE, "report.css")),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
@@ -122,15 +100,6 @@ def _sections(blocks: Iterable[Block]) -> list[Section]:
         else:
             sections[-1].blocks.append(block)
     return sections
-
-
-def _with_pictures(sections: Sequence[Section], *, misreads: bool, pages: bool) -> list[Section]:
-    """In a density report the grid is of less interest than the reads, and every misread is shown, not a few."""
-    grid, *rest = sections
-    listed = next((section for section in rest if section.title == _MISREADS_HEADING), None)
-    if listed and misreads:
-        listed.blocks, listed.exhibit = [], "misreads"
-    return [*rest, *([Section("The pages", exhibit="pages")] if pages else []), grid]
 
 
 def _gist(summary: Summary) -> str:
@@ -224,21 +193,6 @@ def _provenance(summary: Summary) -> Iterator[Block]:
         ],
     )
     yield Paragraph("A hash changes with the judges, and a fingerprint with what decides an arm's answers.", "quiet")
-
-
-def _asset(name: str) -> str:
-    return resources.files("critlab.reports.html").joinpath(name).read_text(encoding="utf-8")
-
-
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_shown
-    )
-    return environment.from_string(_asset("report.html.jinja"), {"points": points, "kind": _kind})
-
-
-def _shown(value: object) -> object:
-    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 def _kind(block: Block) -> str:

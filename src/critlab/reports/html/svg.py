@@ -16,7 +16,7 @@ import matplotlib.style
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from critlab.experiments.records import digest
+from critlab.core.digests import digest
 
 INK, QUIET, RULE, PAPER = "#000000", "#767676", "#b0b0b0", "#ffffff"
 GOOD, BAD, ACCENT, WARNING = "#007a5a", "#c4420d", "#0f62b0", "#8a5a00"

@@ -1,0 +1,1 @@
+"""The subjects that read the pages."""

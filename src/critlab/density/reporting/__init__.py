@@ -1,0 +1,1 @@
+"""A density run's part of each report."""

@@ -1,0 +1,1 @@
+"""What an experiment compares: tasks, arms and guidance."""

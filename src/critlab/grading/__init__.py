@@ -1,0 +1,1 @@
+"""Grades stored answers, and records which graders did it."""

@@ -1,0 +1,1 @@
+"""Detects an answer that declines, with a grammar for each language."""

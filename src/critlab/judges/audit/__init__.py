@@ -1,1 +1,0 @@
-"""Hunts for the holes in a rubric, with no model."""

@@ -1,1 +1,0 @@
-"""The grammar of declining in each language, and the sentences that it is applied to."""

@@ -1,0 +1,1 @@
+"""The rubric: its checks, its file, its self-test and its audit."""

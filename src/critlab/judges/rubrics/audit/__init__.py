@@ -1,0 +1,1 @@
+"""Looks for wrong answers that a rubric would pass, with no model."""

@@ -1,0 +1,47 @@
+"""The rubric: a judge made of checks."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from critlab.judges.rubrics.checklist import Checklist
+
+if TYPE_CHECKING:
+    from os import PathLike
+
+    from critlab.judges.rubrics.audit.findings import Audit
+
+
+class Rubric(Checklist):
+    """A judge that passes an answer when every one of its checks holds.
+
+    ```python
+    Rubric(must=r"timeout\\s*=", must_not=r"verify\\s*=\\s*False", scope="code").grade(text)
+    ```
+
+    It is not `pydantic_ai.Rubric`, which is an ordinal scale.
+    """
+
+    @classmethod
+    def load(cls, name_or_path: str | PathLike[str]) -> Self:
+        """A shipped rubric by its name, or a YAML, JSON or TOML file. No file ever executes code."""
+        from critlab.files.documents import Document
+        from critlab.judges.rubrics.rubric_file import from_document, locate
+
+        return from_document(cls, Document.read(locate(name_or_path)))
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        """The rubric that `to_dict` or a rubric file describes."""
+        from critlab.files.documents import Document
+        from critlab.judges.rubrics.rubric_file import from_document
+
+        return from_document(cls, Document(Path("rubric"), data))
+
+    def audit(self, prompt: str | None = None) -> Audit:
+        """Look for wrong answers that would pass, with no model. Given the task's prompt, also try it as an answer."""
+        from critlab.judges.rubrics.audit.auditor import audit
+
+        return audit(self, prompt)

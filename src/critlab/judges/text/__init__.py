@@ -1,0 +1,1 @@
+"""Reads an answer as models write them: code fences, reasoning, markup and comments."""

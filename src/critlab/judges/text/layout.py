@@ -1,0 +1,250 @@
+"""Where an answer's code and its reasoning are, read as models write them and not as CommonMark has it.
+
+Only the lines that hold a fence are looked at, and each a bounded number of times, so the time is linear.
+"""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+from critlab.judges.text.fence_lines import CONTAINER, Fence, fence_lines
+from critlab.judges.text.languages import KNOWN_LANGUAGES, language_of
+
+
+class Block(NamedTuple):
+    info: str
+    code: str
+    closed: bool
+    start: int
+    code_start: int
+    code_end: int
+    end: int
+
+
+class Layout(NamedTuple):
+    blocks: list[Block]
+    thoughts: list[tuple[int, int]]
+    """The start and end of each `<think>` section."""
+
+
+_THINK = re.compile(r"(?<![`'\"])<(think(?:ing)?)>")
+_LONE_THINK_END = re.compile(r"^</think(?:ing)?>|</think(?:ing)?>$", re.MULTILINE)
+_UNQUOTED_LINE = re.compile(r"\n(?![ \t]*+>)")
+_CODE_LINE = re.compile(r"^\s|[;{}()\[\]]$|=|^(?:def|class|import|from|return|SELECT) ")
+# Looking for the end of nested fences may read to the end of the text in vain, but only this many times.
+_LOOKAHEADS = 8
+
+
+def layout_of(text: str) -> Layout:
+    """The layout of a text whose lines end in line feeds."""
+    if not has_think_tag(text) and (blocks := _tidy_blocks(text)) is not None:
+        return Layout(blocks, [])
+    return scan(text)
+
+
+def has_think_tag(text: str) -> bool:
+    # One character is found many times faster than a word, and most answers lack this one.
+    return "<" in text and ("<think" in text or "</think" in text)
+
+
+def _tidy_blocks(text: str) -> list[Block] | None:
+    """What `scan` would find in the usual answer, whose fences pair up on lines of their own; else None."""
+    parts = text.split("```")
+    if not len(parts) % 2 or ("~" in text and "~~~" in text):
+        return None
+    blocks: list[Block] = []
+    start = len(parts[0])
+    for index in range(1, len(parts), 2):
+        inside = parts[index]
+        info, _, code = inside.partition("\n")
+        code_end = start + 3 + len(inside)
+        on_own_lines = (not start or text[start - 1] == "\n") and text[code_end + 3 : code_end + 4] in "\n"
+        if not on_own_lines or inside[-1:] != "\n" or (info and not info.isalnum()) or code.count('"""') % 2:
+            return None
+        blocks.append(Block(info, code, True, start, code_end - len(code), code_end, code_end + 3))
+        start = code_end + 3 + len(parts[index + 1])
+    return blocks
+
+
+def scan(text: str) -> Layout:
+    layout = _Scanner(text, 0).layout()
+    # Some chat templates open the reasoning themselves, so that the answer only closes it.
+    end = _LONE_THINK_END.search(text) if "</think" in text else None
+    if not end or _THINK.search(text, 0, end.start()):
+        return layout
+    if any(block.closed and block.code_start <= end.start() < block.code_end for block in layout.blocks):
+        return layout
+    rest = _Scanner(text, end.end()).layout()
+    return Layout(rest.blocks, [(0, end.end()), *rest.thoughts])
+
+
+class _Scanner:
+    def __init__(self, text: str, position: int) -> None:
+        self.text = text
+        self.position = position
+        """Everything before this is accounted for."""
+        self.fences = fence_lines(text, position)
+        self.lookaheads = _LOOKAHEADS
+        self.blocks: list[Block] = []
+        self.thoughts: list[tuple[int, int]] = []
+        self.next_thought = _THINK.search(text, position)
+        self.thought_ends = {"think": 0, "thinking": 0}
+        """Where the end tag of each kind was last found, so that no stretch is searched twice; -1 if none is left."""
+
+    def layout(self) -> Layout:
+        for index, fence in enumerate(self.fences):
+            if self.next_thought:
+                self._skip_thoughts(fence.start)
+            if fence.start >= self.position and (block := self._block_at(index)):
+                self.blocks.append(block)
+                self.position = block.end
+        self._skip_thoughts(len(self.text))
+        return Layout(self.blocks, self.thoughts)
+
+    def _skip_thoughts(self, until: int) -> None:
+        while (opening := self.next_thought) and opening.start() < until:
+            if opening.start() >= self.position and (end := self._thought_end(opening)):
+                self.thoughts.append((opening.start(), end))
+                self.position = end
+            self.next_thought = _THINK.search(self.text, max(opening.end(), self.position))
+
+    def _thought_end(self, opening: re.Match[str]) -> int | None:
+        """Where the reasoning ends, or None if the tag is only mentioned in a sentence."""
+        text, start, tag = self.text, opening.start(), opening[1]
+        if 0 <= self.thought_ends[tag] <= start:
+            self.thought_ends[tag] = text.find(f"</{tag}>", start)
+        end = self.thought_ends[tag]
+        starts_line = text[max(0, start - 12) : start].rstrip(" \t")[-1:] in "\n>"
+        if end < 0:
+            return len(text) if starts_line else None
+        return end + len(tag) + 3 if starts_line or _LONE_THINK_END.match(text, end) else None
+
+    def _block_at(self, index: int) -> Block | None:
+        fence = self.fences[index]
+        following = self.fences[index + 1].shape if index + 1 < len(self.fences) else None
+        if fence.shape == "one_line":
+            return self._one_line_block(fence)
+        unpaired = following not in ("bare", "loose")
+        if unpaired and not self.blocks and (block := self._bare_code_before(index)):
+            return block
+        if fence.shape == "loose" and not (fence.after == "" and (following == "loose" or self.closer_follows[index])):
+            return None
+        if fence.shape == "mid_line" and unpaired and (following or language_of(fence.after) not in KNOWN_LANGUAGES):
+            return None
+        if fence.shape != "mid_line" and ">" in fence.before and CONTAINER.fullmatch(fence.before):
+            return self._quoted_block(index)
+        return self._block(fence, self._closer(index))
+
+    def _block(self, opener: Fence, closer: Fence | None, end: int | None = None) -> Block:
+        code_start = min(opener.line_end + 1, len(self.text))
+        if closer:
+            own_line = not closer.before.strip(" \t>")
+            code_end, end = closer.line_start if own_line else closer.start, closer.start + len(closer.mark)
+        else:
+            code_end = end = len(self.text) if end is None else end
+            # An answer that forgets its closing fence seldom forgets the tag around it.
+            if self.text[max(0, opener.start - 20) : opener.start].rstrip().endswith("<answer>"):
+                tag = self.text.rfind("</answer>", code_start, end)
+                code_end = end = end if tag < 0 else tag
+        code = self.text[code_start:code_end]
+        if opener.before and CONTAINER.fullmatch(opener.before):
+            quotes, indent = opener.before.count(">"), len(opener.before.rpartition(">")[2])
+            code = re.sub(rf"(?m)^(?:[ \t]*+>){{{quotes}}}[ \t]{{0,{max(indent, bool(quotes))}}}", "", code)
+        return Block(opener.after, _ended(code), closer is not None, opener.start, code_start, code_end, end)
+
+    def _closer(self, index: int) -> Fence | None:
+        """The fence that ends the block opened at `index`, past any pairs of fences nested in it."""
+        opener = self.fences[index]
+        contained = not opener.before or CONTAINER.fullmatch(opener.before)
+        margin = len(opener.before.expandtabs(4)) if contained else len(opener.before) - len(opener.before.lstrip())
+        # Up to three spaces before an opener are slack, and deeper ones are a list's.
+        margin = 0 if margin < 2 else margin
+        python = language_of(opener.after) == "python"
+        first = indented = None
+        depth = quotes = 0
+        counted = opener.line_end
+        for later in range(index + 1, len(self.fences)):
+            fence = self.fences[later]
+            if not fence.mark.startswith(opener.mark) or fence.shape in ("mid_line", "one_line"):
+                continue
+            if fence.shape != "loose" and fence.before.strip():
+                continue
+            if python:
+                quotes += self.text.count('"""', counted, fence.start)
+                counted = fence.start
+            if fence.shape != "loose" and len(fence.before.expandtabs(4)) >= margin + 4:
+                if fence.shape == "bare" and opener.after and self.lookaheads:
+                    indented = indented or fence
+            elif fence.shape == "labelled":
+                depth += not quotes % 2
+            elif fence.shape == "bare" or not self.closer_follows[later]:
+                if not (depth or quotes % 2) or not self.lookaheads:
+                    return fence
+                first = first or fence
+                depth -= not quotes % 2
+        self.lookaheads = max(0, self.lookaheads - 1)
+        return first or indented
+
+    @cached_property
+    def closer_follows(self) -> list[bool]:
+        """For each fence, whether the bare fences up to the next opener leave one over, which must be a closer."""
+        answers: list[bool] = []
+        odd = last_is_loose = started = False
+        for fence in reversed(self.fences):
+            answers.append(odd and not last_is_loose)
+            if fence.shape in ("labelled", "mid_line"):
+                odd = last_is_loose = started = False
+            elif fence.shape != "one_line":
+                odd ^= fence.shape == "bare"
+                last_is_loose, started = last_is_loose if started else fence.shape == "loose", True
+        return answers[::-1]
+
+    def _quoted_block(self, index: int) -> Block:
+        """A block inside a quotation, which ends it if no fence does."""
+        opener = self.fences[index]
+        searched = opener.line_end
+        for later in range(index + 1, len(self.fences) + 1):
+            fence = self.fences[later] if later < len(self.fences) else None
+            if unquoted := _UNQUOTED_LINE.search(self.text, searched, fence.line_end if fence else len(self.text)):
+                return self._block(opener, None, unquoted.end())
+            if fence:
+                if fence.shape == "bare" and fence.mark.startswith(opener.mark):
+                    return self._block(opener, fence)
+                searched = fence.line_end
+        return self._block(opener, None)
+
+    def _one_line_block(self, fence: Fence) -> Block | None:
+        info, _, rest = fence.after.partition(" ")
+        code, closer, _ = rest.partition(fence.mark)
+        if not (closer and code.strip() and info.lower() in KNOWN_LANGUAGES):
+            return None
+        start = self.text.index(code, self.text.index(info, fence.start) + len(info))
+        end = start + len(code)
+        return Block(info, _ended(code.strip()), True, fence.start, start, end, end + len(closer))
+
+    def _bare_code_before(self, index: int) -> Block | None:
+        """The code before a lone closer, as when the prompt itself ended with the opener."""
+        fence = self.fences[index]
+        attached = fence.shape == "loose" and not fence.after and not fence.before[-1:].isspace()
+        first = not index or self.fences[index - 1].start < self.position
+        if not first or fence.mark[0] != "`" or not (attached or (fence.shape == "bare" and not fence.before)):
+            return None
+        before = self.text[self.position : fence.start]
+        until = self.fences[index + 1].line_start if index + 1 < len(self.fences) else len(self.text)
+        after = self.text[fence.line_end : until]
+        if before.rstrip()[-1:] in ":" or (after.strip() and _share_of_code(before) <= max(0.5, _share_of_code(after))):
+            return None
+        code = before.lstrip("\n")
+        start = fence.start - len(code)
+        return Block("", _ended(code), True, start, start, fence.start, fence.start + len(fence.mark))
+
+
+def _ended(code: str) -> str:
+    return code if code[-1:] in "\n" else f"{code}\n"
+
+
+def _share_of_code(text: str) -> float:
+    lines = [line.rstrip() for line in text.split("\n") if line.strip()]
+    return sum(bool(_CODE_LINE.search(line)) for line in lines) / max(1, len(lines))

@@ -1,0 +1,153 @@
+"""An answer as the checks see it: normalised, cut to a scope, and still able to name its original lines."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal, NamedTuple, cast
+
+import regex
+
+from critlab.judges.text.comments import without_comments
+from critlab.judges.text.fences import with_line_feeds
+from critlab.judges.text.languages import PROSE_LANGUAGES, language_of
+from critlab.judges.text.layout import Block, Layout, layout_of
+from critlab.judges.text.markup import without_markup
+
+Scope = Literal["full", "code", "code_only", "prose"]
+
+# Unicode's default-ignorable characters: soft hyphen, joiners, direction marks, variation selectors, tags.
+_INVISIBLE = re.compile(
+    r"[\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164"
+    r"\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e0fff]"
+)
+_ODD_SPACE = re.compile(r"[\xa0\u2000-\u200a\u202f\u205f]")
+# Latin letters, punctuation, arrows and box drawing, which normalising never changes.
+_SETTLED = re.compile(r"[\xa1-\xac\xae-\u02ff\u2010-\u2027\u2190-\u21ff\u2500-\u27bf]*")
+# No script piles up this many, and putting them in order takes quadratic time.
+_PILED_ACCENTS = cast(Any, regex.compile(r"(\p{M}{30})\p{M}+"))
+_ASCII = bytes(range(128))
+
+
+def normalise(text: str) -> str:
+    """The text with line feeds, plain spaces, no invisible characters, and its accents composed (NFC)."""
+    text = with_line_feeds(text)
+    if text.isascii():
+        return text
+    # Searching only the few characters beyond ASCII is several times faster than searching them all.
+    if _SETTLED.fullmatch(text.encode("utf-8", "ignore").translate(None, _ASCII).decode()):
+        return text
+    visible = _INVISIBLE.sub("", _ODD_SPACE.sub(" ", text))
+    return unicodedata.normalize("NFC", _PILED_ACCENTS.sub(r"\1", visible))
+
+
+class Lens(NamedTuple):
+    """Which part of an answer a check looks at, and what it overlooks there."""
+
+    scope: Scope
+    languages: tuple[str | None, ...]
+    ignore_markup: bool
+    ignore_comments: bool
+
+
+class View:
+    """Pieces of an answer, joined. Each piece comes with the offset in the answer at which it starts."""
+
+    __slots__ = ("_answer", "_pieces", "text")
+
+    def __init__(self, answer: str, pieces: list[tuple[str, int]]) -> None:
+        self._answer = answer
+        self._pieces = pieces
+        self.text = "\n".join([piece for piece, _ in pieces])
+
+    def line_at(self, offset: int) -> int:
+        """The answer's line for an offset in this view."""
+        for piece, start in self._pieces:
+            if offset <= len(piece):
+                return 1 + self._answer.count("\n", 0, start) + piece.count("\n", 0, offset)
+            offset -= len(piece) + 1
+        return 1
+
+
+class Reading:
+    """One answer, laid out at most once however many checks look at it."""
+
+    __slots__ = ("_layout", "text")
+
+    def __init__(self, text: str) -> None:
+        self.text = normalise(text)
+        self._layout: Layout | None = None
+
+    @property
+    def layout(self) -> Layout:
+        if self._layout is None:
+            self._layout = layout_of(self.text)
+        return self._layout
+
+    def is_empty(self) -> bool:
+        """Whether there is nothing but white space and reasoning."""
+        text = self.text
+        if not text or text.isspace():
+            return True
+        may_be_thought = "think" in text[:40] or "</think" in text[-40:]
+        return may_be_thought and not any(piece.strip() for piece, _ in self._outside(self.layout.thoughts))
+
+    def view(self, lens: Lens) -> View | None:
+        """What a check sees; None if it needs a code block and there is none."""
+        if lens.scope == "full":
+            filtered = lens.ignore_markup or lens.ignore_comments
+            return View(self.text, [("".join(self._filtered(lens)) if filtered else self.text, 0)])
+        blocks, thoughts = self.layout
+        if lens.scope == "prose":
+            pieces = self._outside(sorted([*thoughts, *((block.start, block.end) for block in blocks)]))
+            return View(self.text, [(_prose(piece, lens), start) for piece, start in pieces])
+        if lens.languages:
+            blocks = [block for block in blocks if language_of(block.info) in (None, *lens.languages)]
+        pieces = [
+            (_code(code, info, lens) if lens.ignore_comments else code, code_start)
+            for info, code, _, _, code_start, _, _ in blocks
+            if code and not code.isspace()
+        ]
+        if pieces:
+            return View(self.text, pieces)
+        if lens.scope == "code_only":
+            return None
+        pieces = self._outside(thoughts)
+        return View(self.text, [(_prose(_code(piece, "", lens), lens), start) for piece, start in pieces])
+
+    def _outside(self, spans: Iterable[tuple[int, int]]) -> Iterator[tuple[str, int]]:
+        position = 0
+        for start, end in spans:
+            if start > position:
+                yield self.text[position:start], position
+            position = end
+        yield self.text[position:], position
+
+    def _filtered(self, lens: Lens) -> Iterator[str]:
+        text, position = self.text, 0
+        for block in self.layout.blocks:
+            if lens.ignore_markup and self._is_wrapping(block):
+                yield "\n" * text.count("\n", 0, block.code_start) + without_markup(block.code)
+                return
+            yield _prose(text[position : block.start], lens)
+            yield text[block.start : block.code_start]
+            yield _code(text[block.code_start : block.code_end], block.info, lens)
+            yield text[block.code_end : block.end]
+            position = block.end
+        yield _prose(text[position:], lens)
+
+    def _is_wrapping(self, block: Block) -> bool:
+        """Whether the fences are only markup, around the whole of an answer in prose."""
+        alone = len(self.layout.blocks) == 1 and not (self.text[: block.start] + self.text[block.end :]).strip()
+        return alone and language_of(block.info) in (None, *PROSE_LANGUAGES)
+
+
+def _prose(text: str, lens: Lens) -> str:
+    return without_markup(text) if lens.ignore_markup else text
+
+
+def _code(code: str, info: str, lens: Lens) -> str:
+    if not lens.ignore_comments:
+        return code
+    return without_comments(code, language_of(info) or next(iter(lens.languages), None))

@@ -1,0 +1,44 @@
+"""Prints a run's report."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from critlab.lab.output import print_json
+
+if TYPE_CHECKING:
+    from critlab.grading.cuts import Flip
+    from critlab.results.run import Run
+
+
+def print_report(
+    runs: Sequence[Run],
+    cut: str | None = None,
+    baseline: str | None = None,
+    *,
+    as_json: bool = False,
+    markdown: bool = False,
+    more_json: Mapping[str, Any] | None = None,
+) -> None:
+    """Print what `critlab report` prints. `more_json` adds keys of your own to the JSON."""
+    from critlab.reports import run, run_json
+    from critlab.reports.markdown import to_markdown
+    from critlab.reports.terminal import show
+
+    if as_json:
+        print_json(run_json.as_json(runs, cut, baseline) | dict(more_json or {}))
+    elif markdown:
+        click.echo(to_markdown(run.blocks(runs, cut, baseline)), nl=False)
+    else:
+        show(run.blocks(runs, cut, baseline))
+
+
+def print_flips(run: Run, flips: Sequence[Flip], before: str, after: str) -> None:
+    """Print the verdicts that changed from one cut to another, and then every cut's result."""
+    from critlab.reports import run as report
+    from critlab.reports.terminal import show
+
+    show([*report.flips(flips, before, after), *report.cuts(run)])

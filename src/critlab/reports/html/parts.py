@@ -1,0 +1,55 @@
+"""The parts of a page, and the templates that draw them."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from importlib import resources
+from typing import Literal
+
+import jinja2
+from markupsafe import Markup
+
+from critlab.reports.document import Block, Paragraph, printable
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    image: Markup
+    caption: str
+    wide: bool = False
+
+
+@dataclass
+class Section:
+    title: str
+    blocks: list[Block] = field(default_factory=list[Block])
+    exhibit: Literal["grid", "drafts"] | None = None
+    """What the template adds that no block can hold."""
+    pictures: Markup | None = None
+    """What a kind of run adds, already as HTML."""
+
+    @property
+    def short_title(self) -> str:
+        return re.split("[:,] ", self.title)[0]
+
+    @property
+    def warns(self) -> bool:
+        return any(isinstance(block, Paragraph) and block.tone == "warning" for block in self.blocks)
+
+
+def asset(package: str, name: str) -> str:
+    return resources.files(package).joinpath(name).read_text(encoding="utf-8")
+
+
+def template(package: str, name: str) -> jinja2.Template:
+    """A template that escapes every value, so that a model's text stays text."""
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_shown
+    )
+    return environment.from_string(asset(package, name))
+
+
+def _shown(value: object) -> object:
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value

@@ -1,0 +1,1 @@
+"""A stored run, and the figures that are computed from it."""

@@ -1,0 +1,89 @@
+"""Which arms and tasks are the same when several runs are reported together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from critlab.errors import InputError
+from critlab.results.run import Run
+from critlab.stats.comparison import Tally
+from critlab.store.records import Attempt
+
+
+def side_by_side(runs: Sequence[Run]) -> Sequence[Run]:
+    """The runs as a joint report reads them.
+
+    Arms of one name are pooled. But runs of a single arm each, alike in nothing but its name, are there to be
+    compared: each such arm goes by its run's label.
+    """
+    if len({Path(run.label).resolve() for run in runs}) < len(runs):
+        raise InputError("One run is given twice, which would count its answers twice.")
+    arms = [arm for run in runs for arm in run.arms]
+    if len(arms) > len(runs) or len({arm.name for arm in arms}) > 1 or len({arm.fingerprint for arm in arms}) == 1:
+        return runs
+    names = [Path(run.label).name for run in runs]
+    labels = names if len(set(names)) == len(names) and all(names) else [run.label for run in runs]
+    return [_OneArm.called(label, run) for label, run in zip(labels, runs, strict=True)]
+
+
+def task_labels(runs: Sequence[Run]) -> list[dict[str, str]]:
+    """For each run, its tasks' names in the whole: the id, unless an earlier run has that id for another prompt."""
+    prompts: dict[str, str] = {}
+    return [
+        {
+            # An import may not know the prompt.
+            task.id: task.id
+            if not task.prompt or prompts.setdefault(task.id, task.prompt) == task.prompt
+            else f"{task.id} ({run.label})"
+            for task in run.tasks
+        }
+        for run in runs
+    ]
+
+
+def pooling_warnings(runs: Sequence[Run], cut: str | None) -> Iterator[str]:
+    first_arms = {arm.name: (run, arm) for run in reversed(runs) for arm in run.arms}
+    first_judges: dict[str, object] = {}
+    for run, labels in zip(runs, task_labels(runs), strict=True):
+        for arm in run.arms:
+            first_run, first = first_arms[arm.name]
+            if first.facets != arm.facets:
+                facets = ", ".join(
+                    key for key in first.facets | arm.facets if first.facets.get(key) != arm.facets.get(key)
+                )
+                yield f"Arm {arm.name} is pooled, though {first_run.label} and {run.label} differ in its {facets}."
+        judges = run.cut(cut).judges.items()
+        if other := [task for task, judge in judges if first_judges.setdefault(labels[task], judge) != judge]:
+            yield (
+                f"{run.label} grades {len(other)} of the shared tasks, such as {other[0]}, with another judge, "
+                "so a difference may be the judges'. Regrade the runs with one suite or rubric."
+            )
+
+
+class _OneArm(Run):
+    """A run whose only arm goes by another name than the stored one."""
+
+    @classmethod
+    def called(cls, name: str, run: Run) -> _OneArm:
+        arms = [replace(run.arms[0], name=name)]
+        return cls(
+            run.path,
+            replace(run.about, baseline=name),
+            run.tasks,
+            arms,
+            run.cuts,
+            run.label,
+            export_copy=run.export_copy,
+        )
+
+    def attempts(
+        self, cut: str | None = None, *, transcripts: bool = False, superseded: bool = False
+    ) -> Iterator[Attempt]:
+        attempts = super().attempts(cut, transcripts=transcripts, superseded=superseded)
+        return (replace(attempt, arm=self.arms[0].name) for attempt in attempts)
+
+    def grid(self, cut: str | None = None) -> dict[str, dict[str, Tally]]:
+        stored = super().grid(cut).values()
+        return {self.arms[0].name: {task: tally for tasks in stored for task, tally in tasks.items()}}

@@ -1,0 +1,78 @@
+"""Writes a whole run at once, from answers that already exist."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from critlab.core.verdict import Judge, Verdict
+from critlab.errors import InputError
+from critlab.grading import cuts
+from critlab.store.database import FILE_NAME
+from critlab.store.records import About, ArmRecord, Attempt, Cut, TaskRecord, now
+from critlab.store.store import Store
+from critlab.version import VERSION
+
+MANIFEST = "run.json"
+"""The file that marks a folder as an export."""
+
+
+class Recorded(NamedTuple):
+    """An attempt, and the verdicts that came with it, by cut. The attempt's own `verdict` is not read."""
+
+    attempt: Attempt
+    verdicts: Mapping[str, Verdict]
+
+
+def stamped(about: About) -> About:
+    return replace(about, created=about.created or now(), critlab_version=about.critlab_version or VERSION)
+
+
+def restore_run(
+    out: Path,
+    about: About,
+    tasks: Sequence[TaskRecord],
+    arms: Sequence[ArmRecord],
+    run_cuts: Sequence[Cut],
+    attempts: Iterable[Recorded],
+    *,
+    plan: Iterable[tuple[str, str, int]] = (),
+    judges: Mapping[str, Mapping[str, Judge]] | None = None,
+) -> None:
+    """Write a whole run, or nothing. `judges`, by cut and task, grade what comes with no verdict."""
+    if (out / FILE_NAME).exists() or out.is_file():
+        raise InputError(f"{out} is taken, and an import never mixes with other answers: choose another folder.")
+    task_ids, arm_names = {task.id for task in tasks}, {arm.name for arm in arms}
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out.parent, prefix=".importing-") as staging:
+        with Store.writing(Path(staging)) as store:
+            store.put_about(stamped(about))
+            store.put_tasks(tasks)
+            store.put_arms(arms)
+            store.put_plan(plan)
+            for cut in run_cuts:
+                store.add_cut(cut)
+            count = 0
+            for attempt, verdicts in attempts:
+                place = f"task {attempt.task!r}, arm {attempt.arm!r}, trial {attempt.trial}"
+                if attempt.task not in task_ids or attempt.arm not in arm_names:
+                    raise InputError(
+                        f"An answer is for {place}, which the source doesn't define: add it, or remove it."
+                    )
+                if store.has(attempt.key):
+                    raise InputError(f"Two answers are for {place}: give each trial its own number.")
+                stored, _ = store.add_answer(attempt.key, attempt.answer, attempt.created)
+                for name, verdict in verdicts.items():
+                    store.add_verdict(name, stored, verdict)
+                count += 1
+            if not count:
+                raise InputError("The source holds no answers, so there is nothing to import.")
+            for name, by_task in (judges or {}).items():
+                if by_task:
+                    cuts.grade_ungraded(store, name, by_task)
+        out.mkdir(exist_ok=True)
+        shutil.move(Path(staging) / FILE_NAME, out / FILE_NAME)

@@ -1,0 +1,212 @@
+"""Every figure that a report shows, computed from stored verdicts."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from critlab.core.answer import Answer
+from critlab.results.pooling import pooling_warnings, side_by_side, task_labels
+from critlab.results.run import Run
+from critlab.stats.comparison import Comparison, Grid, Tally, compare_arms
+from critlab.store.records import Attempt, Cut
+
+UNGRADED = "ungraded"
+"""The reason under which an answer is counted when a cut has no verdict on it."""
+
+
+@dataclass(slots=True)
+class Measure:
+    """A sum that knows how many of its terms were missing."""
+
+    known_total: float = 0.0
+    known: int = 0
+    unknown: int = 0
+
+    def add(self, value: float | None) -> None:
+        if value is None:
+            self.unknown += 1
+        else:
+            self.known_total += value
+            self.known += 1
+
+    @property
+    def mean(self) -> float | None:
+        return self.known_total / self.known if self.known else None
+
+    @property
+    def total(self) -> float | None:
+        """None unless every term is known: a part is not the total."""
+        return self.known_total if self.known and not self.unknown else None
+
+
+@dataclass(slots=True)
+class Spending:
+    """What some attempts took."""
+
+    attempts: int = 0
+    seconds: Measure = field(default_factory=Measure)
+    input_tokens: Measure = field(default_factory=Measure)
+    output_tokens: Measure = field(default_factory=Measure)
+    cost: Measure = field(default_factory=Measure)
+
+    def add(self, answer: Answer) -> None:
+        self.attempts += 1
+        self.seconds.add(answer.seconds)
+        self.input_tokens.add(answer.usage.input_tokens if answer.usage else None)
+        self.output_tokens.add(answer.usage.output_tokens if answer.usage else None)
+        self.cost.add(answer.cost)
+
+    def measures(self) -> dict[str, Measure]:
+        return {
+            "seconds": self.seconds,
+            "input_tokens": self.input_tokens,
+            "output_tokens": self.output_tokens,
+            "cost": self.cost,
+        }
+
+
+@dataclass
+class ArmSummary:
+    tally: Tally = field(default_factory=Tally)
+    """First attempts."""
+    reasons: Counter[str] = field(default_factory=Counter[str])
+    """Why first attempts failed or were n/a."""
+    na_reasons: Counter[str] = field(default_factory=Counter[str])
+    graded: Spending = field(default_factory=Spending)
+    """The graded first attempts. A quick error would flatter a mean that included it."""
+    repairs: Tally = field(default_factory=Tally)
+    """The repairs of the first attempts that this cut fails."""
+    with_repairs: Spending = field(default_factory=Spending)
+    """The graded first attempts and those repairs."""
+    paid: Spending = field(default_factory=Spending)
+    """Everything, retried n/a attempts included."""
+    retried: int = 0
+    answered_by: Counter[tuple[str, str | None]] = field(default_factory=Counter[tuple[str, str | None]])
+    """By model and effort."""
+    warnings: Counter[str] = field(default_factory=Counter[str])
+    _last_failed: tuple[str, int] | None = None
+
+    @property
+    def rate(self) -> float | None:
+        return self.tally.passed / self.tally.graded if self.tally.graded else None
+
+    def modelled(self) -> dict[str, float | None]:
+        """What one success would take if each retry were a fresh draw at this arm's pass rate."""
+        means = {"attempts": 1.0} | {name: measure.mean for name, measure in self.graded.measures().items()}
+        return {name: mean / self.rate if self.rate and mean is not None else None for name, mean in means.items()}
+
+    def observed(self) -> dict[str, float | None]:
+        """What first attempts and one repair of each failure really took."""
+        totals = {name: measure.total for name, measure in self.with_repairs.measures().items()}
+        return {"goals": self.tally.passed + self.repairs.passed, "attempts": self.with_repairs.attempts, **totals}
+
+    def add(self, attempt: Attempt) -> None:
+        """Take attempts in the store's order, in which a repair follows its first attempt."""
+        answer, verdict = attempt.answer, attempt.verdict
+        outcome = None if verdict is None else verdict.outcome
+        self.paid.add(answer)
+        if attempt.superseded:
+            self.retried += 1
+            return
+        self.warnings.update(answer.warnings)
+        if answer.model:
+            self.answered_by[answer.model, answer.effort] += 1
+        if attempt.repair:
+            if self._last_failed == (attempt.task, attempt.trial):
+                self.repairs.add(outcome)
+                self.with_repairs.add(answer)
+            return
+        self._last_failed = (attempt.task, attempt.trial) if outcome == "fail" else None
+        self.tally.add(outcome)
+        reason = UNGRADED if verdict is None else verdict.reason
+        if reason:
+            self.reasons[reason] += 1
+        if outcome in ("pass", "fail"):
+            self.graded.add(answer)
+            self.with_repairs.add(answer)
+        elif reason:
+            self.na_reasons[reason] += 1
+
+
+@dataclass(frozen=True)
+class Headline:
+    """One cut's result in brief."""
+
+    cut: Cut
+    arms: dict[str, Tally]
+    comparisons: list[Comparison]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """One run under one cut, or several runs taken together."""
+
+    runs: Sequence[Run]
+    cuts: Sequence[Cut]
+    """The cut that each run is read under."""
+    baseline: str
+    arms: dict[str, ArmSummary]
+    grid: Grid
+    comparisons: list[Comparison]
+    missing: int
+    """Planned attempts that have not been made."""
+    warnings: list[str]
+
+    @property
+    def has_repairs(self) -> bool:
+        return any(arm.repairs.graded or arm.repairs.na for arm in self.arms.values())
+
+
+def summarise(runs: Sequence[Run], cut: str | None = None, baseline: str | None = None) -> Summary:
+    """Arms of one name are pooled across runs, and a task with one id and prompt is one task."""
+    runs = side_by_side(runs)
+    arms = {arm.name: ArmSummary() for run in runs for arm in run.arms}
+    grid: dict[str, dict[str, Tally]] = {name: {} for name in arms}
+    for run, labels in zip(runs, task_labels(runs), strict=True):
+        for attempt in run.attempts(cut, superseded=True):
+            arms[attempt.arm].add(attempt)
+            if not attempt.repair and not attempt.superseded:
+                outcome = None if attempt.verdict is None else attempt.verdict.outcome
+                grid[attempt.arm].setdefault(labels[attempt.task], Tally()).add(outcome)
+    baseline = baseline or runs[0].about.baseline
+    missing = sum(run.missing() for run in runs)
+    warnings = [
+        *_run_warnings(runs, missing),
+        *pooling_warnings(runs, cut),
+        *(text for item in arms.items() for text in _arm_warnings(*item)),
+    ]
+    cuts = [run.cut(cut) for run in runs]
+    return Summary(runs, cuts, baseline, arms, grid, compare_arms(grid, baseline), missing, warnings)
+
+
+def headlines(run: Run, baseline: str | None = None) -> list[Headline]:
+    """Every cut's result, so that none can be picked for its figure while another is hidden."""
+    found: list[Headline] = []
+    for cut in run.cuts:
+        grid = run.grid(cut.name)
+        totals = {arm: Tally.total(tasks.values()) for arm, tasks in grid.items()}
+        found.append(Headline(cut, totals, compare_arms(grid, baseline or run.about.baseline)))
+    return found
+
+
+def _run_warnings(runs: Sequence[Run], missing: int) -> Iterable[str]:
+    if missing:
+        yield f"Incomplete: {missing:,} planned attempts have not been made. Run the same command again to resume."
+    for run in runs:
+        yield from run.about.warnings
+        yield from (f"Arm {arm} was stopped early, so its figures are partial." for arm in run.about.stopped_arms)
+
+
+def _arm_warnings(name: str, arm: ArmSummary) -> Iterable[str]:
+    if len(arm.answered_by) > 1:
+        sources = ", ".join(f"{describe_model(*source)} ×{count}" for source, count in arm.answered_by.items())
+        yield f"Arm {name} was answered by more than one model or effort: {sources}."
+    if count := arm.na_reasons[UNGRADED]:
+        yield f"This cut has no verdict on {count:,} answers of arm {name}. `critlab regrade` grades them all."
+    yield from (f"Arm {name}, {count:,} of its attempts: {text}" for text, count in arm.warnings.most_common(5))
+
+
+def describe_model(model: str, effort: str | None) -> str:
+    return f"{model} (effort {effort})" if effort else model

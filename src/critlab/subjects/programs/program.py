@@ -1,0 +1,137 @@
+"""What Claude Code and Codex share as subjects: an installed program, run once in a throw-away workspace."""
+
+from __future__ import annotations
+
+import json
+import re
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, ClassVar
+
+from critlab.core.answer import Answer, Usage
+from critlab.core.pricing import price
+from critlab.core.secrets import Redactor
+from critlab.core.subject import Request
+from critlab.errors import InputError, StopRunError
+from critlab.subjects.programs.process import Finished, run_program
+from critlab.subjects.workspaces.workspace import Workspace, Workspaces
+
+# A typical attempt, for estimates: it looks around, reads, and answers.
+_TYPICAL_REQUESTS = 3
+_TYPICAL_OUTPUT_TOKENS = 1500
+
+
+@dataclass(frozen=True, slots=True)
+class Invocation:
+    arguments: Sequence[str]
+    environment: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Program(ABC):
+    """A coding agent's own command-line program, as a subject."""
+
+    model: str
+    effort: str | None = None
+    instructions: str | None = None
+    workspaces: Workspaces = field(default_factory=Workspaces)
+
+    prefix: ClassVar[str]
+    """What `--model` calls it."""
+    executable: ClassVar[str]
+    package: ClassVar[str]
+    provider: ClassVar[str]
+    efforts: ClassVar[tuple[str, ...]]
+    prompt_tokens: ClassVar[int]
+    """About how many tokens its own prompt and tools add to each request."""
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"\w\S*", self.model):
+            raise InputError(f"Name the model for {self.executable} to use, as in {self.prefix}:MODEL.")
+        # Neither program refuses an effort that it doesn't know, so the run would be labelled wrongly.
+        if self.effort is not None and self.effort not in self.efforts:
+            raise InputError(f"The effort of {self.prefix} is one of {', '.join(self.efforts)}, not {self.effort!r}.")
+
+    @abstractmethod
+    def loaded(self, workspace: Workspace) -> tuple[str, ...]:
+        """The files that the program loads unasked."""
+
+    @abstractmethod
+    def invocation(self, workspace: Workspace, root: Path) -> Invocation:
+        """How to start the program in `root`, with everything personal kept out."""
+
+    @abstractmethod
+    def interpret(self, events: Sequence[dict[str, Any]], workspace: Workspace, root: str) -> Answer:
+        """The answer in the program's events. Raises where the run should wait or stop."""
+
+    async def answer(self, request: Request) -> Answer:
+        path = shutil.which(self.executable)
+        if path is None:
+            raise StopRunError(
+                f"{self.prefix}:{self.model} needs the program `{self.executable}`, which is not on PATH. "
+                f"Install it (npm install -g {self.package}) and log in."
+            )
+        workspace = self.workspaces.of(request)
+        with workspace.laid_out() as root:
+            invocation = self.invocation(workspace, root)
+            command = [str(Path(path).absolute()), *invocation.arguments]
+            environment = {**invocation.environment, "PWD": str(root), "OLDPWD": str(root)}
+            # A message that opens with a slash would be taken for one of the program's own commands.
+            message = f"\n{request.message}" if request.message.startswith("/") else request.message
+            try:
+                finished = await run_program(command, message, root, environment)
+            except OSError as error:
+                raise StopRunError(
+                    f"{path} can't be started: {error.strerror}. Install {self.package} again."
+                ) from None
+        events = parse_events(Redactor()(finished.stdout))
+        if not events and finished.code >= 0:
+            raise StopRunError(self._would_not_start(finished))
+        answer = self.interpret(events, workspace, str(root))
+        return replace(answer, loaded=self.loaded(workspace))
+
+    def describe(self) -> dict[str, Any]:
+        facets = {"model": f"{self.prefix}:{self.model}", "effort": self.effort, "instructions": self.instructions}
+        given = {name: value for name, value in facets.items() if value}
+        return {**given, **self.workspaces.describe(), "delivery": "native"}
+
+    def estimate(self, request: Request) -> float | None:
+        workspace = self.workspaces.of(request)
+        files = {*workspace.guidance, *self.loaded(workspace)}
+        characters = len(request.message) + len(self.instructions or "") + sum(len(workspace.files[f]) for f in files)
+        tokens = _TYPICAL_REQUESTS * (self.prompt_tokens + characters // 4)
+        return self.price(Usage(input_tokens=tokens, output_tokens=_TYPICAL_OUTPUT_TOKENS))
+
+    def price(self, usage: Usage) -> float | None:
+        return price(f"{self.provider}:{self.model}", usage)
+
+    def _would_not_start(self, finished: Finished) -> str:
+        said = Redactor()(finished.stderr.strip() or finished.stdout.strip())[-600:]
+        return (
+            f"`{self.executable}` ended with code {finished.code} before it began: {said or 'it printed nothing'}\n"
+            f"If it is an old version, update it (npm install -g {self.package})."
+        )
+
+
+def parse_events(stream: str) -> list[dict[str, Any]]:
+    """The JSON objects of a stream, one a line. Banners and a torn last line are passed over."""
+    events: list[dict[str, Any]] = []
+    for line in stream.split("\n"):
+        if line.startswith("{"):
+            try:
+                events.append(json.loads(line))
+            except (ValueError, RecursionError):
+                continue
+    return events
+
+
+def relative(text: str, root: str) -> str:
+    """A path or a command with the workspace's own location taken out."""
+    return re.sub(rf"{re.escape(root)}(?:[\\/]+(?=[^\s'\"])|(?P<itself>[\\/]*)(?![\w.-]))", _dot_for_itself, text)
+
+
+def _dot_for_itself(match: re.Match[str]) -> str:
+    return "" if match["itself"] is None else "."

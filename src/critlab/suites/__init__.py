@@ -1,0 +1,1 @@
+"""Experiments that are written down in files."""

@@ -1,0 +1,144 @@
+"""An experiment that is written down in a folder."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
+
+from critlab.design.task import Task
+from critlab.errors import InputError
+from critlab.experiments.experiment import Experiment
+from critlab.files.documents import Document
+from critlab.files.yaml_tree import Place
+from critlab.judges.rubrics import rubric_file
+from critlab.judges.rubrics.checks import RubricError
+from critlab.judges.rubrics.rubric import Rubric
+from critlab.results.export import safe_name
+from critlab.suites import lore_plugin_suite
+from critlab.suites.arms import SuiteArm, load_beside
+from critlab.suites.suite_file import ArmEntry, SuiteFile, TaskEntry
+
+FILE_NAMES = ("suite.yaml", "suite.yml", "suite.json", "suite.toml", lore_plugin_suite.FILE_NAME)
+
+
+class Location(NamedTuple):
+    """A place in a file."""
+
+    path: Path
+    place: Place
+
+
+@dataclass(frozen=True)
+class Suite:
+    """Tasks, arms and a baseline. Loading one reads no workspace and needs no model."""
+
+    path: Path
+    """The suite's file."""
+    name: str
+    tasks: list[Task]
+    arms: list[SuiteArm]
+    baseline: str
+    trials: int
+    limits: tuple[str, ...]
+    examples_at: Mapping[str, Location]
+    """By task id, the mapping whose `examples` key takes new examples. A lore-plugin suite has none."""
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Suite:
+        """Read a suite's folder or file: critlab's own, or lore-plugin's `tasks.json`."""
+        document = Document.read(find_file(Path(path)))
+        folder = document.path.resolve().parent.name
+        if lore_plugin_suite.recognises(document):
+            tasks, arms = lore_plugin_suite.read(document)
+            _require_distinct(tasks, document)
+            return cls(document.path, folder, tasks, arms, arms[0].name, 3, (), {})
+        spec = document.parse(SuiteFile)
+        if spec.baseline is not None and spec.baseline not in spec.arms:
+            raise document.error(("baseline",), f"the baseline is one of the arms: {', '.join(spec.arms)}.")
+        tasks = [_task(entry, document, ("tasks", index)) for index, entry in enumerate(spec.tasks)]
+        _require_distinct(tasks, document)
+        arms = [SuiteArm(name, entry or ArmEntry(), spec, document) for name, entry in spec.arms.items()]
+        places = {
+            entry.id: Location(document.path, ("tasks", index, *(("rubric",) if _has_own_examples(entry) else ())))
+            for index, entry in enumerate(spec.tasks)
+        }
+        baseline = spec.baseline or arms[0].name
+        return cls(document.path, spec.name or folder, tasks, arms, baseline, spec.trials, tuple(spec.limits), places)
+
+    @property
+    def default_out(self) -> Path:
+        return Path("runs") / safe_name(self.name)
+
+    def experiment(
+        self,
+        *,
+        model: str | None = None,
+        effort: str | None = None,
+        trials: int | None = None,
+        tasks: Collection[str] = (),
+    ) -> Experiment:
+        """The experiment, of all tasks or of those named. Arms that differ in model or effort keep their own."""
+        known = [task.id for task in self.tasks]
+        for task in set(tasks).difference(known):
+            close = difflib.get_close_matches(task, known, n=1)
+            hint = f"Did you mean {close[0]}?" if close else f"Its tasks are {', '.join(known)}."
+            raise InputError(f"{self.path} has no task {task!r}. {hint}")
+        models = self._for_each_arm("model", model, [arm.entry.model for arm in self.arms])
+        efforts = self._for_each_arm("effort", effort, [arm.entry.effort for arm in self.arms])
+        return Experiment(
+            [task for task in self.tasks if not tasks or task.id in tasks],
+            [arm.build(*chosen) for arm, *chosen in zip(self.arms, models, efforts, strict=True)],
+            self.trials if trials is None else trials,
+            name=self.name,
+            baseline=self.baseline,
+            limits=self.limits,
+        )
+
+    def _for_each_arm(self, what: str, asked: str | None, own: list[str | None]) -> list[str | None]:
+        """An override must not erase the very difference that the suite is there to measure."""
+        if len(set(own)) == 1:
+            return [asked or own[0]] * len(own)
+        if asked and all(own):
+            raise InputError(f"The arms of {self.path} compare {what}s, so --{what} has no arm to apply to: drop it.")
+        return [value or asked for value in own]
+
+
+def find_file(path: Path) -> Path:
+    if not path.is_dir():
+        return path
+    if found := next((path / name for name in FILE_NAMES if (path / name).is_file()), None):
+        return found
+    raise InputError(f"{path} holds no suite.yaml or tasks.json. `critlab init` writes one to start from.")
+
+
+def _has_own_examples(entry: TaskEntry) -> bool:
+    return not isinstance(entry.rubric, str) and entry.examples is None
+
+
+def _task(entry: TaskEntry, document: Document, place: Place) -> Task:
+    if isinstance(entry.rubric, str):
+        rubric = load_beside(entry.rubric, document, (*place, "rubric"))
+    else:
+        rubric = rubric_file.build(Rubric, entry.rubric, document, (*place, "rubric"), name=entry.id)
+    try:
+        if entry.examples:
+            good, bad = (rubric_file.examples_of(given) for given in (entry.examples.good, entry.examples.bad))
+            rubric = replace(rubric, good=(*rubric.good, *good), bad=(*rubric.bad, *bad))
+        sections = [entry.sections] if isinstance(entry.sections, str) else entry.sections
+        return Task(entry.id, entry.prompt, rubric, clue=entry.clue, sections=sections)
+    except RubricError as error:
+        raise document.error((*place, "examples"), error.problem) from None
+    except InputError as error:
+        raise document.error(place, str(error)) from None
+
+
+def _require_distinct(tasks: list[Task], document: Document) -> None:
+    seen: set[str] = set()
+    for index, task in enumerate(tasks):
+        if task.id in seen:
+            raise document.error(("tasks", index, "id"), f"another task has the id {task.id!r}: give each its own.")
+        seen.add(task.id)

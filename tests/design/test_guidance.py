@@ -1,0 +1,118 @@
+import pytest
+
+from critlab import Rubric
+from critlab.design.guidance import coverage, hide_paths, sections, without
+from critlab.design.task import Task
+from critlab.errors import InputError
+from critlab.subjects.workspaces.workspace import Workspace
+from support.folders import workspace_of
+
+TEXT = """\
+Read this café's rules.
+
+# Team
+
+## Testing
+
+Use pytest.
+
+```sh
+# not a heading
+```
+
+> ## nor this
+
+### Don't `mock`
+
+Use fakes.
+
+Testing
+-------
+
+Again.
+"""
+
+
+def guidance(**files):
+    named = {name.replace("__", "/") + ".md": text for name, text in files.items()}
+    return workspace_of(named, named)
+
+
+def ids(workspace):
+    return [section.id for section in sections(workspace)]
+
+
+def covered(workspace, *names):
+    found = coverage([Task("task", "Hi.", Rubric(must=["x"]), sections=names)], [workspace])
+    return [id for id, tasks in found.tasks.items() if tasks]
+
+
+def test_sections_are_headings_with_text_and_never_those_in_a_fence_or_a_quote():
+    assert ids(guidance(a=TEXT)) == ["a.md#top", "a.md#testing", "a.md#dont-mock", "a.md#testing-2"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_saved_on_windows_has_the_same_sections(encoding):
+    saved = Workspace({"a.md": TEXT.replace("\n", "\r\n").encode(encoding)}, ("a.md",))
+    assert sections(saved) == sections(guidance(a=TEXT))
+    rest = without(saved, "a.md#testing-2").files["a.md"].decode(encoding)
+    assert rest == TEXT[: TEXT.index("Testing\n---")].replace("\n", "\r\n")
+
+
+def test_a_file_with_no_headings_is_one_section_and_a_binary_one_is_none():
+    files = {"a.md": b"Use tabs.", "b.py": b"# a comment\nx = 1", "c.png": b"\x89PNG\0\0\1\2\0\3"}
+    assert ids(Workspace(files, tuple(files))) == ["a.md", "b.py"]
+
+
+def test_taking_a_section_out_leaves_every_other_as_it_was():
+    workspace = guidance(a=TEXT, b="Other.")
+    for section in sections(workspace):
+        rest = [other.text for other in sections(workspace) if other != section]
+        assert [other.text for other in sections(without(workspace, section.id))] == rest
+
+
+def test_a_heading_stays_for_its_subsections_and_a_skills_front_matter_stays_too():
+    assert "## Testing\n\n### Don't" in without(guidance(a=TEXT), "a.md#testing").text("a.md")
+    skill = guidance(SKILL="---\nname: sql\n---\nBind values.\n")
+    assert without(skill, "SKILL.md").text("SKILL.md") == "---\nname: sql\n---\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("lore/a.md#dont-mock", ["lore/a.md#dont-mock"]),
+        ("Don't mock", ["lore/a.md#dont-mock"]),
+        ("a.md#Testing", ["lore/a.md#testing", "lore/a.md#dont-mock"]),
+        ("team", ["lore/a.md#testing", "lore/a.md#dont-mock", "lore/a.md#testing-2"]),
+        ("lore/b.md", ["lore/b.md#testing"]),
+    ],
+)
+def test_a_task_names_a_section_a_parent_heading_or_a_file(name, expected):
+    assert covered(guidance(lore__a=TEXT, lore__b="# Testing\nMore."), name) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("testing", "could be a.md#testing or b.md#testing"), ("a.md#dont-moc", r"Did you mean a.md#dont-mock\?")],
+)
+def test_a_name_that_fits_no_section_or_several_is_refused(name, message):
+    with pytest.raises(InputError, match=f"Task task: .*{message}"):
+        covered(guidance(a=TEXT, b="# Testing\nMore."), name)
+
+
+def test_sections_that_no_task_covers_are_listed():
+    task = Task("task", "Hi.", Rubric(must=["x"]), sections=["a.md#team"])
+    assert [section.id for section in coverage([task], [guidance(a=TEXT)]).uncovered] == ["a.md#top"]
+
+
+@pytest.mark.parametrize(
+    ("clue", "hidden"),
+    [
+        ("lore/a.md — Use tabs.", "Use tabs."),
+        ("area/lore/other.md: Use tabs.", "Use tabs."),
+        ("As `lore\\a.md` and [this](a.md#tabs) say", "As the guidance and the guidance say"),
+        ("The lore bans folklore/x and data.md.", "The lore bans folklore/x and data.md."),
+    ],
+)
+def test_a_clue_never_tells_where_the_guidance_is(clue, hidden):
+    assert hide_paths(clue, ["lore/a.md"]) == hidden
