@@ -6,8 +6,7 @@ from pydantic import TypeAdapter
 from pydantic_ai import Agent, InstrumentationSettings
 
 import critlab
-from critlab import pydantic_ai_internals as internals
-from critlab import tracing
+from critlab import pydantic_ai_internals as internals, tracing
 
 
 @pytest.fixture(autouse=True)

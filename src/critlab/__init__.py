@@ -9,38 +9,42 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from critlab import density as density
-    from critlab import integrations as integrations
-    from critlab import lab as lab
-    from critlab.agents import CAPABILITY_TYPES
-    from critlab.agents.critic import Critic
-    from critlab.agents.guard import Guard, RejectedError, UngradedError
-    from critlab.agents.record import Reflection, Round, reflection
-    from critlab.agents.reflect import BestOf, Reflect
-    from critlab.core.answer import Answer, ToolEvent, Usage
-    from critlab.core.subject import Request, Subject
-    from critlab.core.verdict import CheckResult, Judge, Verdict
-    from critlab.design.arm import Arm
-    from critlab.design.task import Task
-    from critlab.errors import CritlabError, InputError, RateLimitError, StopRunError, StoreError
-    from critlab.experiments.experiment import Experiment, Plan
-    from critlab.experiments.runner import Progress
-    from critlab.grading.cuts import Flip
-    from critlab.judges.abstention.detector import Abstention, detect_abstention
-    from critlab.judges.exact_read import ExactRead
-    from critlab.judges.rubrics.audit.findings import Audit, Finding
-    from critlab.judges.rubrics.checks import Check
-    from critlab.judges.rubrics.rubric import Rubric
-    from critlab.judges.rubrics.selftest import Example, SelfTest
-    from critlab.judges.text.fences import CodeBlock, extract_code
-    from critlab.local.model import choose_model, local_model
-    from critlab.results.run import Run
-    from critlab.stats.comparison import Comparison
-    from critlab.store.records import Attempt, Cut
-    from critlab.studies.calibration import Calibration, Labelled, calibrate
-    from critlab.studies.calibration_critic import calibrate_critic
-    from critlab.studies.calibration_labels import read_labels
-    from critlab.suites.suite import Suite
+    from critlab import density as density, integrations as integrations, lab as lab
+    from critlab.agents import CAPABILITY_TYPES as CAPABILITY_TYPES
+    from critlab.agents.critic import Critic as Critic
+    from critlab.agents.guard import Guard as Guard, RejectedError as RejectedError, UngradedError as UngradedError
+    from critlab.agents.record import Reflection as Reflection, Round as Round, reflection as reflection
+    from critlab.agents.reflect import BestOf as BestOf, Reflect as Reflect
+    from critlab.core.answer import Answer as Answer, ToolEvent as ToolEvent, Usage as Usage
+    from critlab.core.subject import Request as Request, Subject as Subject
+    from critlab.core.verdict import CheckResult as CheckResult, Judge as Judge, Verdict as Verdict
+    from critlab.design.arm import Arm as Arm
+    from critlab.design.task import Task as Task
+    from critlab.errors import (
+        CritlabError as CritlabError,
+        InputError as InputError,
+        RateLimitError as RateLimitError,
+        StopRunError as StopRunError,
+        StoreError as StoreError,
+    )
+    from critlab.experiments.experiment import Experiment as Experiment, Plan as Plan
+    from critlab.experiments.runner import Progress as Progress
+    from critlab.grading.cuts import Flip as Flip
+    from critlab.judges.abstention.detector import Abstention as Abstention, detect_abstention as detect_abstention
+    from critlab.judges.exact_read import ExactRead as ExactRead
+    from critlab.judges.rubrics.audit.findings import Audit as Audit, Finding as Finding
+    from critlab.judges.rubrics.checks import Check as Check
+    from critlab.judges.rubrics.rubric import Rubric as Rubric
+    from critlab.judges.rubrics.selftest import Example as Example, SelfTest as SelfTest
+    from critlab.judges.text.fences import CodeBlock as CodeBlock, extract_code as extract_code
+    from critlab.local.model import choose_model as choose_model, local_model as local_model
+    from critlab.results.run import Run as Run
+    from critlab.stats.comparison import Comparison as Comparison
+    from critlab.store.records import Attempt as Attempt, Cut as Cut
+    from critlab.studies.calibration import Calibration as Calibration, Labelled as Labelled, calibrate as calibrate
+    from critlab.studies.calibration_critic import calibrate_critic as calibrate_critic
+    from critlab.studies.calibration_labels import read_labels as read_labels
+    from critlab.suites.suite import Suite as Suite
 
 _NAMES_BY_MODULE = {
     "agents": ("CAPABILITY_TYPES",),
@@ -75,63 +79,9 @@ _NAMES_BY_MODULE = {
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 
-__all__ = [
-    "CAPABILITY_TYPES",
-    "Abstention",
-    "Answer",
-    "Arm",
-    "Attempt",
-    "Audit",
-    "BestOf",
-    "Calibration",
-    "Check",
-    "CheckResult",
-    "CodeBlock",
-    "Comparison",
-    "Critic",
-    "CritlabError",
-    "Cut",
-    "ExactRead",
-    "Example",
-    "Experiment",
-    "Finding",
-    "Flip",
-    "Guard",
-    "InputError",
-    "Judge",
-    "Labelled",
-    "Plan",
-    "Progress",
-    "RateLimitError",
-    "Reflect",
-    "Reflection",
-    "RejectedError",
-    "Request",
-    "Round",
-    "Rubric",
-    "Run",
-    "SelfTest",
-    "StopRunError",
-    "StoreError",
-    "Subject",
-    "Suite",
-    "Task",
-    "ToolEvent",
-    "UngradedError",
-    "Usage",
-    "Verdict",
-    "calibrate",
-    "calibrate_critic",
-    "choose_model",
-    "detect_abstention",
-    "extract_code",
-    "local_model",
-    "read_labels",
-    "reflection",
-]
-
 
 if not TYPE_CHECKING:  # A type checker that saw this would accept any misspelt name.
+    __all__ = sorted(name for names in _NAMES_BY_MODULE.values() for name in names)
 
     def __getattr__(name: str) -> object:
         if name in ("density", "integrations", "lab"):

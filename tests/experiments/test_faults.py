@@ -14,8 +14,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from hypothesis import given, seed, settings
-from hypothesis import strategies as st
+from hypothesis import given, seed, settings, strategies as st
 from pydantic_ai import Agent
 
 from critlab import Answer, Run, StoreError, ToolEvent, Usage

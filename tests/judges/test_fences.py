@@ -1,8 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from critlab import CodeBlock, InputError, extract_code
 from critlab.judges.text.layout import layout_of, scan

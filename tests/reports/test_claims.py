@@ -4,8 +4,7 @@ from pathlib import Path
 
 import pyromark
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from critlab.reports.claims import numbers
 from critlab.reports.claims.quantities import QUANTITIES

@@ -74,8 +74,7 @@ def command(show: int, as_json: bool, **given: Any) -> None:
     critlab calibrate labels.jsonl --detector
     critlab calibrate runs/first --critic --model local
     """
-    from critlab.reports import calibration as report
-    from critlab.reports import terminal
+    from critlab.reports import calibration as report, terminal
 
     options = _Options(**given)
     _refuse_conflicts(options)

@@ -4,8 +4,14 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from critlab.lab.running import RunSettings as Sitting
-from critlab.lab.running import effort_option, model_option, out_option, run_options, trials_option
+from critlab.lab.running import (
+    RunSettings as Sitting,
+    effort_option,
+    model_option,
+    out_option,
+    run_options,
+    trials_option,
+)
 
 __all__ = ["Sitting", "effort_option", "model_option", "out_option", "sitting_options", "trials_option"]
 

@@ -9,18 +9,23 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from critlab.density.choice import load_configurations
-    from critlab.density.configurations import CONFIGURATIONS, Configuration
-    from critlab.density.corpus import Corpus, Question, build_corpus
-    from critlab.density.cost import CostTable, image_tokens
-    from critlab.density.drawing.layout import PageStyle
-    from critlab.density.drawing.png import Page, render
-    from critlab.density.frontier import Frontier, Result, frontiers, results
-    from critlab.density.readers.hosted_reader import HostedReader
-    from critlab.density.readers.ocr_reader import OcrReader
-    from critlab.density.reporting.plot import save_plot
-    from critlab.density.stored import pages
-    from critlab.density.study import Study
+    from critlab.density.choice import load_configurations as load_configurations
+    from critlab.density.configurations import CONFIGURATIONS as CONFIGURATIONS, Configuration as Configuration
+    from critlab.density.corpus import Corpus as Corpus, Question as Question, build_corpus as build_corpus
+    from critlab.density.cost import CostTable as CostTable, image_tokens as image_tokens
+    from critlab.density.drawing.layout import PageStyle as PageStyle
+    from critlab.density.drawing.png import Page as Page, render as render
+    from critlab.density.frontier import (
+        Frontier as Frontier,
+        Result as Result,
+        frontiers as frontiers,
+        results as results,
+    )
+    from critlab.density.readers.hosted_reader import HostedReader as HostedReader
+    from critlab.density.readers.ocr_reader import OcrReader as OcrReader
+    from critlab.density.reporting.plot import save_plot as save_plot
+    from critlab.density.stored import pages as pages
+    from critlab.density.study import Study as Study
 
 _NAMES_BY_MODULE = {
     "choice": ("load_configurations",),
@@ -37,30 +42,9 @@ _NAMES_BY_MODULE = {
     "study": ("Study",),
 }
 
-__all__ = [
-    "CONFIGURATIONS",
-    "Configuration",
-    "Corpus",
-    "CostTable",
-    "Frontier",
-    "HostedReader",
-    "OcrReader",
-    "Page",
-    "PageStyle",
-    "Question",
-    "Result",
-    "Study",
-    "build_corpus",
-    "frontiers",
-    "image_tokens",
-    "load_configurations",
-    "pages",
-    "render",
-    "results",
-    "save_plot",
-]
 
 if not TYPE_CHECKING:  # A type checker that saw this would accept any misspelt name.
+    __all__ = sorted(name for names in _NAMES_BY_MODULE.values() for name in names)
 
     def __getattr__(name: str) -> object:
         for module, names in _NAMES_BY_MODULE.items():

@@ -6,10 +6,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from critlab.integrations import evals as evals
-    from critlab.integrations import inspect as inspect
-    from critlab.integrations import logfire as logfire
-    from critlab.integrations import pytest as pytest
+    from critlab.integrations import evals as evals, inspect as inspect, logfire as logfire, pytest as pytest
     from critlab.integrations.importing.pairing import import_run as import_run
 else:
 

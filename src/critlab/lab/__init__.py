@@ -6,14 +6,27 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from critlab.core.digests import digest
-    from critlab.lab.output import exiting_cleanly, json_option
-    from critlab.lab.printing import print_flips, print_report
-    from critlab.lab.running import RunSettings, effort_option, model_option, out_option, run_options, trials_option
-    from critlab.reports.document import Block, Heading, Paragraph, Quote, Table
-    from critlab.reports.terminal import show
-    from critlab.results.drafts import drafting
-    from critlab.results.export import safe_name
+    from critlab.core.digests import digest as digest
+    from critlab.lab.output import exiting_cleanly as exiting_cleanly, json_option as json_option
+    from critlab.lab.printing import print_flips as print_flips, print_report as print_report
+    from critlab.lab.running import (
+        RunSettings as RunSettings,
+        effort_option as effort_option,
+        model_option as model_option,
+        out_option as out_option,
+        run_options as run_options,
+        trials_option as trials_option,
+    )
+    from critlab.reports.document import (
+        Block as Block,
+        Heading as Heading,
+        Paragraph as Paragraph,
+        Quote as Quote,
+        Table as Table,
+    )
+    from critlab.reports.terminal import show as show
+    from critlab.results.drafts import drafting as drafting
+    from critlab.results.export import safe_name as safe_name
 
 _NAMES_BY_MODULE = {
     "core.digests": ("digest",),
@@ -26,29 +39,9 @@ _NAMES_BY_MODULE = {
     "results.export": ("safe_name",),
 }
 
-__all__ = [
-    "Block",
-    "Heading",
-    "Paragraph",
-    "Quote",
-    "RunSettings",
-    "Table",
-    "digest",
-    "drafting",
-    "effort_option",
-    "exiting_cleanly",
-    "json_option",
-    "model_option",
-    "out_option",
-    "print_flips",
-    "print_report",
-    "run_options",
-    "safe_name",
-    "show",
-    "trials_option",
-]
 
 if not TYPE_CHECKING:  # Every command imports this package, so its names are loaded on first use.
+    __all__ = sorted(name for names in _NAMES_BY_MODULE.values() for name in names)
 
     def __getattr__(name: str) -> object:
         for module, names in _NAMES_BY_MODULE.items():

@@ -12,8 +12,7 @@ from typing import Any
 from markupsafe import Markup
 
 from critlab.errors import InputError
-from critlab.reports import mechanism
-from critlab.reports import run as report
+from critlab.reports import mechanism, run as report
 from critlab.reports.document import Block, Heading, Paragraph, Table
 from critlab.reports.figures import UNKNOWN, counted, number, passes, percent
 from critlab.reports.html import charts
