@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from critlab.agents.reflect import BestOf as BestOf, Reflect as Reflect
     from critlab.core.answer import Answer as Answer, ToolEvent as ToolEvent, Usage as Usage
     from critlab.core.subject import Request as Request, Subject as Subject
+    from critlab.core.submission import Grader as Grader, Submission as Submission
     from critlab.core.verdict import CheckResult as CheckResult, Judge as Judge, Verdict as Verdict
     from critlab.design.arm import Arm as Arm
     from critlab.design.task import Task as Task
@@ -54,6 +55,7 @@ _NAMES_BY_MODULE = {
     "agents.reflect": ("BestOf", "Reflect"),
     "core.answer": ("Answer", "ToolEvent", "Usage"),
     "core.subject": ("Request", "Subject"),
+    "core.submission": ("Grader", "Submission"),
     "core.verdict": ("CheckResult", "Judge", "Verdict"),
     "design.arm": ("Arm",),
     "design.task": ("Task",),

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
+from critlab.core.finishing import usual_finish_reason
 from critlab.core.verdict import NaReason
 
 
@@ -32,6 +35,23 @@ class ToolEvent:
     status: Literal["ok", "failed", "unknown"] = "unknown"
     shown: tuple[str, ...] | None = None
     """The workspace files whose content this call showed to the model; None where the record can't tell."""
+    arguments: Any = None
+    """What the tool was called with, as JSON data."""
+    result: Any = None
+    """What it gave back, as JSON data. For a call that failed, the error that the model was shown."""
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """A file as an attempt left it."""
+
+    content: bytes
+    """Text is accepted too, and kept as UTF-8."""
+    executable: bool = False
+
+    def __post_init__(self) -> None:
+        if isinstance(content := cast(object, self.content), str):
+            object.__setattr__(self, "content", content.encode(errors="replace"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,11 +79,30 @@ class Answer:
     """JSON: the messages or events of the attempt."""
     details: dict[str, Any] = field(default_factory=dict[str, Any])
     """JSON of the subject's own: rounds, pages, gateway savings."""
+    output: Any = None
+    """A structured output, as JSON data. With no `text` given, the text is its JSON."""
+    changes: Mapping[str, Change | None] | None = None
+    """By path, each file that was written, and None for one that was deleted. Text or bytes will do for a `Change`."""
+
+    def __post_init__(self) -> None:
+        if self.output is not None:
+            from pydantic_core import to_json
+
+            written = to_json(self.output, bytes_mode="base64", inf_nan_mode="strings", fallback=str).decode()
+            object.__setattr__(self, "output", json.loads(written))
+            object.__setattr__(self, "text", self.text or (self.output if isinstance(self.output, str) else written))
+        if self.changes:
+            given = cast("Mapping[str, Any]", self.changes).items()
+            changes = {path: Change(new) if isinstance(new, str | bytes) else new for path, new in given}  # pyright: ignore[reportArgumentType]
+            object.__setattr__(self, "changes", changes)
 
     @property
     def na_reason(self) -> NaReason | None:
-        """Why no judge may grade this answer, or None if it can be graded."""
-        match self.finish_reason:
+        """Why no judge may grade this answer, or None if it can be graded.
+
+        An answer with no text can still be graded on its tool calls or its changes.
+        """
+        match usual_finish_reason(self.finish_reason):
             case "timeout":
                 return "timeout"
             case "length":
@@ -73,4 +112,4 @@ class Answer:
             case _ if self.error is not None or self.finish_reason == "error":
                 return "error"
             case _:
-                return None if self.text.strip() else "empty"
+                return None if self.text.strip() or self.tool_events or self.changes else "empty"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from critlab.core.answer import Answer
+from critlab.core.submission import Submission
 from critlab.core.verdict import Judge, Verdict
 
 
@@ -11,17 +12,30 @@ def ungradable(answer: Answer) -> Verdict | None:
     return Verdict("n/a", reason, detail=answer.error) if (reason := answer.na_reason) else None
 
 
-def grade(judge: Judge, answer: Answer) -> Verdict:
-    """The verdict on an answer. One that can't be graded never reaches the judge, and a judge's crash is n/a."""
-    if (verdict := ungradable(answer)) is not None:
+def grade(judge: Judge, submission: Submission) -> Verdict:
+    """The verdict of a judge. An answer that can't be graded never reaches it, and its crash is n/a."""
+    if (verdict := ungradable(submission.answer)) is not None:
         return verdict
     try:
-        return _as_verdict(judge.grade(answer.text))
+        # A rubric reads the whole attempt, unless a subclass has its own way to grade a text.
+        whole = getattr(judge, "grade_submission", None)
+        if whole and _defined_by(judge, "grade") is _defined_by(judge, "grade_submission"):
+            return as_verdict(whole(submission))
+        text = submission.answer.text
+        return as_verdict(judge.grade(text)) if text.strip() else Verdict("n/a", "empty")
     except Exception as error:
-        return Verdict("n/a", "grader_error", detail=f"{type(error).__name__}: {error}")
+        return crashed(error)
 
 
-def _as_verdict(value: object) -> Verdict:
+def crashed(error: BaseException) -> Verdict:
+    return Verdict("n/a", "grader_error", detail=f"{type(error).__name__}: {error}")
+
+
+def _defined_by(judge: object, method: str) -> type | None:
+    return next((kind for kind in type(judge).__mro__ if method in vars(kind)), None)
+
+
+def as_verdict(value: object) -> Verdict:
     if not isinstance(value, Verdict):
         raise TypeError(f"grade() returned {type(value).__name__}, not a Verdict")
     return value

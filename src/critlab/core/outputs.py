@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import cast
 
 from critlab.core.answer import Answer
+from critlab.core.finishing import finish_reason_of
 
 
 def as_answer(output: object) -> Answer:
-    """Text as it is, an exception as an error, an agent's result with its finish reason, and anything else as JSON."""
-    if isinstance(output, str):
-        return Answer(output)
+    """Text as it is, an exception as an error, an agent's result with its tool calls, and anything else as JSON."""
+    if isinstance(output, str | None):
+        return Answer(output or "")
     if isinstance(output, Answer):
         return output
     if isinstance(output, BaseException):
@@ -21,8 +23,8 @@ def as_answer(output: object) -> Answer:
 
     if isinstance(output, AgentRunResult):
         result = cast("AgentRunResult[object]", output)
-        return Answer(output_text(result.output), finish_reason=result.response.finish_reason)
-    return Answer(output_text(output))
+        return replace(as_answer(result.output), finish_reason=finish_reason_of(result.response))
+    return Answer(output_text(output), output=output)
 
 
 def output_text(output: object) -> str:

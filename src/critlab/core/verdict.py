@@ -52,6 +52,10 @@ class Verdict:
     """What the checks don't tell: the error behind an n/a, or a critic's unreadable reply."""
     flags: tuple[str, ...] = ()
     """A judge's own marks, such as `distractor` on a silent wrong read."""
+    cost: float | None = None
+    """The US dollars that grading took; None if it was free, or if `model` has no known price."""
+    model: str | None = None
+    """The model that graded, if one did."""
 
     def __post_init__(self) -> None:
         if self.outcome not in _REASONS:
@@ -94,13 +98,14 @@ class Verdict:
             ],
             "detail": self.detail,
             "flags": list(self.flags),
+            **({} if self.cost is None and self.model is None else {"cost": self.cost, "model": self.model}),
         }
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Verdict:
         checks = tuple(CheckResult(**check) for check in data.get("checks", ()))
-        flags = tuple(data.get("flags", ()))
-        return cls(data["outcome"], data.get("reason"), data.get("score"), checks, data.get("detail"), flags)
+        rest = (data.get("detail"), tuple(data.get("flags", ())), data.get("cost"), data.get("model"))
+        return cls(data["outcome"], data.get("reason"), data.get("score"), checks, *rest)
 
 
 @runtime_checkable

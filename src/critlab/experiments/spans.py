@@ -12,6 +12,7 @@ from typing import Any
 from critlab import tracing
 from critlab.core.answer import Answer
 from critlab.core.grading import grade
+from critlab.core.submission import Submission
 from critlab.core.verdict import Judge, Verdict
 from critlab.design.task import Task
 from critlab.experiments.schedule import Job
@@ -22,7 +23,7 @@ Grader = Callable[[Judge, Answer], Verdict]
 Trace = Callable[[Job], AbstractContextManager[Grader]]
 """Entered for the length of an attempt. It gives the function to grade with, which so sees how the attempt ended."""
 
-_UNTRACED = nullcontext(grade)
+_UNTRACED = nullcontext[Grader](lambda judge, answer: grade(judge, Submission(answer=answer)))
 _SHOWN_FACETS = ("model", "effort", "version")
 
 
@@ -112,7 +113,7 @@ class _ExperimentTrace:
         began = time.monotonic()
 
         def grade_and_record(judge: Judge, answer: Answer) -> Verdict:
-            started, verdict = time.time_ns(), grade(judge, answer)
+            started, verdict = time.time_ns(), grade(judge, Submission(answer=answer))
             graded, spent = Grade(judge, verdict.to_dict(), content), _spending(answer)
             graded.record(started, key.arm, place, self.redact)
             span.set(_case_attributes(answer, verdict, graded, spent))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from critlab.core.grading import grade
+from critlab.core.submission import Submission
 from critlab.core.verdict import Judge, Verdict
 from critlab.design.task import Task
 from critlab.errors import InputError
@@ -52,7 +53,7 @@ def flips(before: Iterable[Attempt], after: Iterable[Attempt]) -> list[Flip]:
 def grade_ungraded(store: Store, cut: str, judges: Mapping[str, Judge]) -> None:
     for attempt, task, answer in store.ungraded(cut):
         if task in judges:
-            store.add_verdict(cut, attempt, grade(judges[task], answer))
+            store.add_verdict(cut, attempt, grade(judges[task], Submission(answer=answer)))
 
 
 def self_test(tasks: Iterable[Task]) -> list[str]:

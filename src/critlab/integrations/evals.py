@@ -30,6 +30,7 @@ from critlab.agents.guard import UngradedError
 from critlab.core.answer import Answer
 from critlab.core.grading import grade, ungradable
 from critlab.core.outputs import as_answer, output_text
+from critlab.core.submission import Submission
 from critlab.core.verdict import CheckResult, Verdict
 from critlab.errors import InputError
 from critlab.integrations.importing.evals_report import read_report_object
@@ -85,7 +86,7 @@ class Meets(_VerdictEvaluator):
             self._spec = {key: value for key, value in describe_judge(self._judge).items() if key not in _NOT_GRADED_BY}
 
     def evaluate(self, ctx: _Context) -> _Results:
-        return self._results(grade(self._judge, _answer(ctx)), ctx)
+        return self._results(grade(self._judge, Submission(answer=_answer(ctx))), ctx)
 
     def get_evaluator_version(self) -> str | None:
         version = getattr(self._judge, "version", None)
@@ -110,7 +111,7 @@ class Abstains(_VerdictEvaluator):
         self.sentinels = require_words("sentinels", self.sentinels)
 
     def evaluate(self, ctx: _Context) -> _Results:
-        return self._results(grade(self, _answer(ctx)), ctx)
+        return self._results(grade(self, Submission(answer=_answer(ctx))), ctx)
 
     def grade(self, text: str) -> Verdict:
         found = detect_abstention(text, self.sentinels)
@@ -142,7 +143,7 @@ class ReadsExactly(_VerdictEvaluator):
         if self.expected is None and ctx.expected_output is None:
             raise InputError("ReadsExactly has nothing to compare with: give it `expected`, or the case an output.")
         judge = ExactRead(self.expected or output_text(ctx.expected_output), self.distractors, sentinels=self.sentinels)
-        return self._results(grade(judge, _answer(ctx)), ctx)
+        return self._results(grade(judge, Submission(answer=_answer(ctx))), ctx)
 
 
 @dataclass(repr=False)

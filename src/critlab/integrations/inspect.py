@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from critlab.core.answer import Answer
 from critlab.core.grading import grade
+from critlab.core.submission import Submission
 from critlab.core.verdict import Judge, Verdict
 from critlab.errors import InputError, missing_extra
 from critlab.integrations.importing.inspect_log import VERDICT_KEY, finish_reason, stopped_by_limit
@@ -51,7 +52,9 @@ def _meets(rubric: JudgeArgument | None = None) -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         if shared is None and "rubric" not in state.metadata:
             raise InputError(f"Sample {state.sample_id} has no metadata['rubric']: add one, or give meets() a rubric.")
-        verdict = grade(load_judge(state.metadata["rubric"]) if shared is None else shared, _answer(state))
+        verdict = grade(
+            load_judge(state.metadata["rubric"]) if shared is None else shared, Submission(answer=_answer(state))
+        )
         metadata = {VERDICT_KEY: verdict.to_dict()}
         if verdict.outcome == "n/a":
             explanation = f"{verdict.feedback()} {verdict.detail or ''}".strip()

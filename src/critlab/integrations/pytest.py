@@ -40,11 +40,12 @@ def assert_meets(output: object, rubric: JudgeArgument) -> Verdict:
     __tracebackhide__ = True
     from critlab.core.grading import grade
     from critlab.core.outputs import as_answer
+    from critlab.core.submission import Submission
     from critlab.judges.loading import load_judge
     from critlab.reports.document import printable
 
     judge, answer = load_judge(rubric), as_answer(output)
-    verdict = grade(judge, answer)
+    verdict = grade(judge, Submission(answer=answer))
     if verdict.outcome == "n/a":
         from critlab.agents.guard import UngradedError
 

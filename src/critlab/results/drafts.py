@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from critlab.core.answer import Answer
 from critlab.core.grading import grade
+from critlab.core.submission import Submission
 from critlab.core.verdict import Judge, Verdict
 from critlab.results.run import Run
 from critlab.results.summary import Measure
@@ -47,7 +48,7 @@ def _graded(made: Round, judge: Judge | None) -> Verdict | None:
     # Only the loop knows that a draft was cut off or filtered.
     if judge is None or (made.verdict is not None and made.verdict.outcome == "n/a"):
         return made.verdict
-    return grade(judge, Answer(made.draft))
+    return grade(judge, Submission(answer=Answer(made.draft)))
 
 
 @dataclass

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from critlab.core.grading import grade
+from critlab.core.submission import Submission
 from critlab.core.verdict import CheckResult, Verdict
 from critlab.errors import InputError
 from critlab.judges.rubrics.audit.findings import Finding
@@ -62,7 +63,7 @@ def field_records(run: Run, rubrics: Sequence[Listed]) -> list[FieldRecord]:
         raise InputError(f"None of these tasks is in {run.label}, whose first is {run.tasks[0].id!r}.")
     for attempt in run.attempts():
         for record in by_task[attempt.task]:
-            record.add(attempt.key, grade(record.rubric, attempt.answer))
+            record.add(attempt.key, grade(record.rubric, Submission(answer=attempt.answer)))
     return records
 
 

@@ -23,6 +23,7 @@ from critlab.core.secrets import remember_key
 from critlab.core.subject import Request
 from critlab.errors import CritlabError, RateLimitError, StopRunError
 from critlab.subjects.agent_facets import describe_agent
+from critlab.subjects.effort import effort_sent
 
 __all__ = ["AgentSubject", "ask", "describe_agent", "estimate_cost", "prepare_model"]
 
@@ -146,7 +147,7 @@ class _Recorder(AbstractCapability[Any]):
     ) -> ModelResponse:
         self.responses.append(response)
         self.messages.append(response)
-        self.effort = _effort_sent(request_context)
+        self.effort = effort_sent(request_context)
         said_nothing = all(part.part_kind in ("text", "thinking") for part in response.parts) and not response.text
         if said_nothing and response.finish_reason not in ("length", "content_filter"):
             raise _EmptyReplyError("The model's reply was empty.")
@@ -178,14 +179,6 @@ class _Recorder(AbstractCapability[Any]):
         if not self.is_local and any(response.usage.cost is None for response in self.responses):
             return None
         return float(usage.cost or 0)
-
-
-def _effort_sent(request: ModelRequestContext) -> str | None:
-    """A model that can't think is sent no effort, whatever was asked for."""
-    settings, parameters = request.model.prepare_request(request.model_settings, request.model_request_parameters)
-    named = (value for key, value in (settings or {}).items() if key.endswith("_effort"))
-    effort = next(named, parameters.thinking)
-    return None if effort is None else {"True": "default", "False": "off"}.get(str(effort), str(effort))
 
 
 def _transcript(messages: list[ModelMessage]) -> Any:

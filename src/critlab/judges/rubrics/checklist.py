@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, MISSING, InitVar, dataclass, field, fields, replace
 from typing import Any, Self, TypeVar, cast
 
+from critlab.core.grading import grade
+from critlab.core.submission import Submission
 from critlab.core.verdict import CheckResult, Verdict
 from critlab.errors import InputError
 from critlab.judges.patterns.compiling import RunawayError
@@ -101,6 +103,14 @@ class Checklist:
         if passed == len(results):
             return Verdict("pass", None, 1.0, tuple(results))
         return Verdict("fail", reason, passed / len(results), tuple(results))
+
+    def grade_submission(self, submission: Submission) -> Verdict:
+        """Apply every check to a whole attempt."""
+        return self.grade(submission.answer.text)
+
+    async def assess(self, submission: Submission) -> Verdict:
+        """The rubric as a `Grader`: it sees the output's fields and the tool calls as well as the text."""
+        return grade(self, submission)
 
     def selftest(self) -> SelfTest:
         """Grade the examples. It takes at least a good one and a bad one to pass."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from critlab.core.grading import grade
+from critlab.core.submission import Submission
 from critlab.core.verdict import Verdict
 from critlab.reports.claims.scope import Figures
 from critlab.results.run import Run
@@ -58,7 +59,7 @@ def _regrade(run: Run, cut: str) -> Regrading:
             trusted += 1
             continue
         regraded += 1
-        stored, fresh = _brief(attempt.verdict), _brief(grade(judges[attempt.task], attempt.answer))
+        stored, fresh = _brief(attempt.verdict), _brief(grade(judges[attempt.task], Submission(answer=attempt.answer)))
         if stored != fresh:
             place = f"{attempt.task}, {attempt.arm}, trial {attempt.trial}{' (repair)' * attempt.repair}"
             stale.append(f"{place} is stored as {stored}, and its judge gives {fresh}")

@@ -1,0 +1,49 @@
+"""What a grader is given, and the protocol of a grader."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol, runtime_checkable
+
+from critlab.core.answer import Answer
+from critlab.core.verdict import Verdict
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Submission:
+    """One whole attempt, with its task. It never names the arm.
+
+    ```python
+    Submission(prompt="Where is it?", answer=Answer(output={"intent": "track"}), expected_output={"intent": "track"})
+    ```
+    """
+
+    answer: Answer
+    prompt: str = ""
+    data: Any = None
+    """The task's JSON data."""
+    expected_output: Any = None
+    """The task's right answer, if it has one."""
+    message_history: Sequence[Any] = ()
+    """The pydantic-ai messages that came before the prompt."""
+    starting_files: Mapping[str, bytes] = field(default_factory=dict[str, bytes], repr=False)
+    """By path, the files that `answer.changes` were made to."""
+
+
+@runtime_checkable
+class Grader(Protocol):
+    """Grades a whole attempt. It may be slow, cost money or run a program, so a run stores each grade once.
+
+    ```python
+    class RefundsAtMostOnce:
+        async def assess(self, submission: Submission) -> Verdict:
+            refunds = [call for call in submission.answer.tool_events or () if call.tool == "refund"]
+            return Verdict("pass" if len(refunds) <= 1 else "fail")
+    ```
+
+    Like a subject, it may raise `RateLimitError` or `StopRunError`, and any other exception is an n/a. It may also have
+    `describe()`, `estimate(submission)` and `async prepare()`.
+    """
+
+    async def assess(self, submission: Submission) -> Verdict: ...
