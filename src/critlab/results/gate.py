@@ -18,6 +18,11 @@ def hold_to(summary: Summary, floor: float) -> tuple[Outcome, str]:
     if summary.missing:
         return "n/a", f"Gate undecided: {summary.missing} planned attempts have not been made. Resume the run."
     for name, arm in gated.items():
+        if lacking := _lacking(summary, name):
+            return "n/a", (
+                f"Gate undecided: {name} was imported without {len(lacking):,} of the tasks that other arms have, "
+                f"such as {min(lacking)}. Import its answers to those too."
+            )
         tally = arm.tally
         if not tally.graded or tally.passed / (tally.graded + tally.na) < floor:
             return "n/a", (
@@ -25,3 +30,11 @@ def hold_to(summary: Summary, floor: float) -> tuple[Outcome, str]:
                 f"under {floor:.1%}. Run again with --retry-na."
             )
     return "pass", f"Gate passed: {', '.join(gated)} at {floor:.1%} or above."
+
+
+def _lacking(summary: Summary, name: str) -> set[str]:
+    """The tasks that an imported arm has no answer to. An import holds no plan to say that this was meant."""
+    imports = (run for run in summary.runs if str(run.about.notes.get("source")).startswith("Imported from"))
+    if not any(arm.name == name for run in imports for arm in run.arms):
+        return set()
+    return {task for tasks in summary.grid.values() for task in tasks} - summary.grid[name].keys()
