@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import cast
 
@@ -34,6 +34,8 @@ class Abstention:
     """The sentence that declines, or the sentinel."""
     line: int | None = None
     """The line on which the evidence starts, counted from 1."""
+    sure: bool = field(default=True, compare=False)
+    """Whether the finding can be taken without a second look."""
 
     def __bool__(self) -> bool:
         return self.abstained
