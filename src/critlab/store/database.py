@@ -6,7 +6,7 @@ import os
 import sqlite3
 from collections.abc import Generator
 from contextlib import closing, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from critlab.errors import InputError, StoreError
 
@@ -111,12 +111,18 @@ def _connected(folder: Path, *, create: bool = False) -> Generator[sqlite3.Conne
     frozen = not create and not os.access(folder, os.W_OK) and not path.with_name(f"{FILE_NAME}-wal").exists()
     mode = "mode=rwc" if create else "immutable=1" if frozen else "mode=rw"
     try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True, timeout=30)) as db:
+        with closing(sqlite3.connect(f"{_uri(path.absolute())}?{mode}", uri=True, timeout=30)) as db:
             yield db
     except sqlite3.ProgrammingError:
         raise
     except sqlite3.DatabaseError as error:
         raise _explained(error, folder) from error
+
+
+def _uri(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so a Windows share's server has to be part of the path."""
+    uri = path.as_uri()
+    return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
 
 
 def _is_formatted(db: sqlite3.Connection, folder: Path) -> bool:
