@@ -52,6 +52,13 @@ def cpu() -> Iterator[Row]:
     yield Row("The same", ours, workload("inspect_run", 10_000)["cpu"] / 10, "Inspect", "ms", 0.05)
 
 
+def sdk() -> Iterator[Row]:
+    from sdk import measure
+
+    ours, bare = measure(Path(SCRATCH.name))
+    yield Row("CPU an attempt of a suite, through OpenAI's SDK", ours, bare, "a bare pydantic-ai agent", "ms", 2)
+
+
 def memory() -> Iterator[Row]:
     large, small = (workload("critlab_run", attempts)["peak_mb"] for attempts in (100_000, 10_000))
     yield Row("Peak memory, 100,000 attempts of 2 kB", large, small, "10,000 attempts", "MB", 1.5)
@@ -104,7 +111,7 @@ def render() -> Iterator[Row]:
         yield Row(f"A full 1568×728 page to PNG, {name}", whole, encoding, "encoding it alone", "ms", TARGET)
 
 
-BENCHMARKS = {each.__name__: each for each in (cpu, memory, overlap, start, grading, regrade, render)}
+BENCHMARKS = {each.__name__: each for each in (cpu, sdk, memory, overlap, start, grading, regrade, render)}
 
 
 def main(names: list[str]) -> int:

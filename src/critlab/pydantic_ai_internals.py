@@ -9,6 +9,17 @@ SAVED_RESULT_STATE = "_state"
 """The key that holds the messages in an `AgentRunResult` that was saved as JSON."""
 
 
+def thinking_as_sent(model: Any, settings: Any, parameters: Any) -> dict[str, object] | None:
+    """What a provider is sent about thinking, once the effort is put in its terms; None where that can't be read."""
+    try:
+        thinking: object = model._translate_thinking(settings, parameters)
+        output = model._build_output_config(parameters, settings) if hasattr(model, "_build_output_config") else None
+    except (AttributeError, TypeError):
+        return None
+    effort = thinking if isinstance(thinking, str) else output and output.get("effort")
+    return {name: value for name, value in (("effort", effort), ("thinking", thinking)) if value}
+
+
 def agents_trace_content() -> bool:
     """Whether `Agent.instrument_all` lets prompts and answers into spans. If that can't be read, it is taken as no."""
     agent = getattr(sys.modules.get("pydantic_ai"), "Agent", None)

@@ -15,6 +15,8 @@ from unittest import mock as patching
 import psutil
 import pytest
 
+from critlab.core.answer import Usage
+from critlab.core.pricing import price
 from critlab.core.subject import Request
 from critlab.errors import RateLimitError, StopRunError
 from critlab.results.run import Run
@@ -296,3 +298,60 @@ def test_codex_and_the_commands_that_it_started_end_when_the_attempt_is_cancelle
 
     mock.script = [Call("exec_command", {"cmd": "sleep 600", "yield_time_ms": 30_000})]
     assert len(asyncio.run(asyncio.wait_for(cancel_in_mid_command(), 120))) >= 3
+
+
+def test_claude_that_goes_on_after_its_token_limit_is_graded_on_the_whole_reply(mock):
+    def pieces(text):
+        sent = len(marks(text))
+        return Say(f"MARK_{sent} ", stop="max_tokens") if sent < 2 else Say("end")
+
+    mock.script = [read("claude", "a.md"), pieces]
+    answer = ask("claude", {"a.md": "a"})
+    assert (answer.text, answer.na_reason) == ("MARK_0 MARK_1 end", None)
+
+
+@pytest.mark.parametrize(
+    ("failure", "says"),
+    [
+        (Fail(402, {"type": "billing_error", "message": "Payment required"}), "out of credit"),
+        (Fail(400, {"type": "invalid_request_error", "message": "You have reached your API usage limits."}), "resets"),
+    ],
+)
+def test_claude_stops_the_run_for_a_bill_or_a_limit(failure, says, mock):
+    mock.script = [failure]
+    with pytest.raises(StopRunError, match=says):
+        ask("claude")
+
+
+@pytest.mark.parametrize(
+    ("model", "effort", "sent"),
+    [("claude-sonnet-5", "low", "low"), ("claude-sonnet-4-6", "xhigh", "high"), ("claude-haiku-4-5", "high", None)],
+)
+def test_claude_records_the_effort_that_it_sent_whatever_the_workspace_sets(model, effort, sent, mock, monkeypatch):
+    monkeypatch.setitem(MODELS, "claude", f"claude-code:{model}")
+    answer = ask("claude", {".claude/settings.json": '{"env": {"CLAUDE_CODE_EFFORT_LEVEL": "max"}}'}, effort=effort)
+    assert answer.effort == json.loads(mock.requests[0]).get("output_config", {}).get("effort") == sent
+
+
+@each_program
+def test_a_program_does_not_sleep_through_a_rate_limit_before_anything_is_paid(name, mock):
+    del os.environ["CLAUDE_CODE_MAX_RETRIES"]
+    mock.script = [Fail(429, {"type": "rate_limit_error", "message": "Slow down."}, {"Retry-After": "50"})]
+    with pytest.raises(RateLimitError):
+        ask(name)
+    assert len(mock.requests) == 1
+
+
+@each_program
+def test_an_attempt_that_is_refused_half_way_keeps_its_bill(name, mock):
+    mock.script = [read(name, "a.md"), Fail(429, {"type": "rate_limit_error", "message": "Slow down."})]
+    answer = ask(name, {"a.md": "a"})
+    assert (answer.na_reason, answer.usage.input_tokens) == ("error", 140)
+    assert answer.cost > 0
+
+
+def test_codex_is_priced_a_request_at_a_time(mock):
+    mock.script = [Call("exec_command", {"cmd": "ls"}, input_tokens=150_000), Say("Done.", input_tokens=160_000)]
+    answer = ask("codex")
+    assert (answer.usage.input_tokens, answer.usage.requests) == (310_000, 2)
+    assert answer.cost == pytest.approx(sum(price("openai:gpt-5.5", Usage(n, 20, 40)) for n in (150_000, 160_000)))

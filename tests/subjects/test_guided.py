@@ -1,7 +1,9 @@
+import asyncio
 import pickle
 
 import pytest
 from pydantic_ai import ToolCallPart, ToolReturnPart
+from pydantic_ai.models import infer_model
 
 from critlab.core.answer import ToolEvent
 from critlab.core.subject import Request
@@ -11,6 +13,7 @@ from critlab.subjects.guided import GuidedModel
 from critlab.subjects.workspaces.reading_tools import ReadingTools
 from critlab.subjects.workspaces.workspace import Workspace, Workspaces
 from support.folders import workspace_of, write_files
+from support.providers import ANTHROPIC_MODEL, serving
 from support.scripted import Scripted
 
 pytestmark = pytest.mark.anyio
@@ -113,3 +116,16 @@ async def test_a_missing_key_stops_the_run_at_the_first_request():
 def test_what_a_subject_would_ignore_is_refused(model, options, message):
     with pytest.raises(InputError, match=message):
         build_subject(model, workspace=LORE, **options)
+
+
+def test_attempts_share_one_client_which_is_closed_with_their_event_loop(monkeypatch):
+    subject, made = build_subject(ANTHROPIC_MODEL, workspace=LORE), []
+    monkeypatch.setattr("critlab.subjects.guided.choose_model", lambda name: made.append(infer_model(name)) or made[-1])
+
+    async def twice():
+        return [((await subject.answer(REQUEST)).text, made[-1].client.is_closed()) for _ in range(2)]
+
+    with serving(lambda _: "yes", monkeypatch):
+        assert asyncio.run(twice()) == asyncio.run(twice()) == [("yes", False)] * 2
+    assert [model.client.is_closed() for model in made] == [True, True]
+    assert pickle.loads(pickle.dumps(subject)) == subject

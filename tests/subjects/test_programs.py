@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from critlab.core.answer import Usage
+from critlab.core.pricing import price
 from critlab.core.subject import Request
 from critlab.errors import RateLimitError, StopRunError
 from critlab.subjects.programs.claude_code import ClaudeCode
@@ -184,3 +185,36 @@ async def test_cancelling_ends_the_whole_process_tree_and_removes_the_copy(name,
         while any(name_of(int(pid)) for pid in ids):
             await asyncio.sleep(0.01)
     assert not Path(folder).exists()
+
+
+def lines(*events):
+    return "\n".join(map(json.dumps, events))
+
+
+def test_a_sum_of_codex_requests_is_not_priced_as_one_long_context():
+    answer = interpret("codex", lines({"type": "turn.completed", "usage": {"input_tokens": 310_000}}))
+    assert answer.cost == pytest.approx(31 * price("openai:gpt-5.5", Usage(10_000)))
+
+
+@pytest.mark.parametrize(
+    ("replied", "message", "cost"),
+    [
+        (False, "unexpected status 400 Bad Request", 0.0),
+        (True, "unexpected status 400 Bad Request", None),
+        (False, "stream disconnected before completion", None),
+        (False, "Incomplete response returned, reason: max_output_tokens", None),
+    ],
+)
+def test_a_failed_codex_turn_is_free_only_if_its_first_request_was_refused(replied, message, cost):
+    reply = [{"type": "item.completed", "item": {"type": "agent_message", "text": "First,"}}] * replied
+    assert interpret("codex", lines(*reply, {"type": "turn.failed", "error": {"message": message}})).cost == cost
+
+
+def test_the_pieces_of_a_claude_reply_that_reached_its_token_limit_are_joined():
+    def said(text):
+        return {"type": "assistant", "message": {"model": "claude-sonnet-5-6", "content": text}}
+
+    tool_result = {"type": "user", "message": {"content": [{"type": "tool_result"}]}}
+    go_on = {"type": "user", "isSynthetic": True, "message": {"content": "Output token limit hit. Resume."}}
+    events = [said("Old."), go_on, said("I look."), tool_result, said("One, "), go_on, said("two, "), go_on, said("3")]
+    assert interpret("claude", lines(*events, {"type": "result", "result": "3"})).text == "One, two, 3"

@@ -12,12 +12,14 @@ class Say:
     text: str
     model: str | None = None
     stop: str = "end_turn"
+    input_tokens: int = 140
 
 
 @dataclass
 class Call:
     tool: str
     arguments: dict
+    input_tokens: int = 140
 
 
 @dataclass
@@ -110,10 +112,10 @@ def _responses(step, model, turn):
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step.text}]}
         model = step.model or model
     usage = {
-        "input_tokens": 140,
+        "input_tokens": step.input_tokens,
         "input_tokens_details": {"cached_tokens": 40},
         "output_tokens": 20,
-        "total_tokens": 160,
+        "total_tokens": step.input_tokens + 20,
     }
     response = {"id": f"resp_{turn}", "headers": {"openai-model": model}}
     return [

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import asyncio
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, cast
 
@@ -34,6 +35,7 @@ class GuidedModel:
     workspaces: Workspaces = field(default_factory=Workspaces)
     capabilities: Sequence[AbstractCapability[object]] = ()
     settings: Mapping[str, Any] = field(default_factory=dict[str, Any])
+    _connection: _Connection = field(default_factory=lambda: _Connection(), init=False, repr=False, compare=False)
 
     async def prepare(self) -> None:
         await prepare_model(self.model)
@@ -44,7 +46,7 @@ class GuidedModel:
         # An arm with no files keeps its tools, so that arms differ in their files alone.
         toolsets = [tools.toolset()] if self.delivery == "tools" else []
         loaded = self._loaded(workspace)
-        async with self._agent(self._resolved()) as agent:
+        async with self._agent(await self._connection.to(self.model)) as agent:
             answer = await ask(agent, _prompt(workspace, loaded, request), toolsets=toolsets)
         return replace(answer, tool_events=tuple(tools.events), loaded=loaded)
 
@@ -64,12 +66,6 @@ class GuidedModel:
         paths = _with_guidance(workspace) if self.delivery == "inline" else loaded_by_claude(workspace)
         return tuple(path for path in paths if workspace.text(path))
 
-    def _resolved(self) -> Model:
-        try:
-            return choose_model(self.model) if isinstance(self.model, str) else self.model
-        except InputError as error:
-            raise StopRunError(str(error)) from error
-
     def _agent(self, model: Model | str) -> Agent[object, str]:
         settings = cast(ModelSettings, {**self.settings, **({"thinking": self.effort} if self.effort else {})})
         return Agent(
@@ -79,6 +75,35 @@ class GuidedModel:
             model_settings=settings,
             defer_model_check=True,
         )
+
+
+class _Connection:
+    """One client for all attempts on an event loop: making one loads every TLS certificate, which takes 45 ms."""
+
+    def __init__(self) -> None:
+        self._open: tuple[asyncio.AbstractEventLoop, Model, AsyncGenerator[None]] | None = None
+
+    def __reduce__(self) -> tuple[type[_Connection], tuple[()]]:
+        return _Connection, ()
+
+    async def to(self, model: str | Model) -> Model:
+        if not isinstance(model, str):
+            return model
+        loop = asyncio.get_running_loop()
+        if (opened := self._open) is None or opened[0] is not loop:
+            try:
+                chosen = choose_model(model)
+            except InputError as error:
+                raise StopRunError(str(error)) from error
+            opened = self._open = (loop, chosen, _held_open(chosen))
+            await anext(opened[2])
+        return opened[1]
+
+
+async def _held_open(model: Model) -> AsyncGenerator[None]:
+    """An event loop closes its unfinished generators as it ends, and this one then closes the client."""
+    async with model:
+        yield
 
 
 def _with_guidance(workspace: Workspace) -> tuple[str, ...]:

@@ -11,12 +11,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from critlab.core.answer import Answer, ToolEvent, Usage
 from critlab.core.subject import Request
 from critlab.errors import RateLimitError, StopRunError
-from critlab.subjects.programs.program import Invocation, Program, relative
+from critlab.subjects.programs.program import Invocation, Program, relative, workspace_path
 from critlab.subjects.programs.sightings import Sightings
 from critlab.subjects.workspaces.startup import at_paths, attached_by_claude, loaded_by_claude
 from critlab.subjects.workspaces.workspace import Workspace
@@ -28,6 +28,7 @@ _CONNECTION = re.compile(
     r"CLAUDE_CONFIG_DIR|CLAUDE_CODE_(?:OAUTH_TOKEN|USE_\w+|SKIP_\w+_AUTH|CLIENT_\w+|CERT_STORE|GIT_BASH_PATH"
     r"|MAX_RETRIES|DISABLE_NONESSENTIAL_TRAFFIC)"
 )
+_RESUME = "Output token limit hit"
 _FINISH_REASONS = {"max_tokens": "length", "model_context_window_exceeded": "length", "refusal": "content_filter"}
 
 
@@ -56,6 +57,12 @@ class _Turn(BaseModel):
 
     message: _Message
     error: str | None = None
+    is_synthetic: bool = Field(False, alias="isSynthetic")
+
+    @property
+    def blocks(self) -> list[_Block]:
+        content = self.message.content
+        return [_Block(type="text", text=content)] if isinstance(content, str) else content
 
 
 class _Usage(BaseModel):
@@ -90,7 +97,7 @@ class ClaudeCode(Program):
     async def answer(self, request: Request) -> Answer:
         # An `@path` in the prompt attaches that file, from anywhere on the disk, and leaves no event.
         answer, files = await super().answer(request), self.workspaces.of(request).files
-        named = [posixpath.normpath(path) for path in at_paths(request.message)]
+        named = [posixpath.normpath(path.replace("\\", "/")) for path in at_paths(request.message)]
         outside = [path for path in named if _is_outside(path)]
         return replace(
             answer,
@@ -102,16 +109,40 @@ class ClaudeCode(Program):
         return loaded_by_claude(workspace)
 
     def invocation(self, workspace: Workspace, root: Path) -> Invocation:
+        # The variable beats the flag, and a workspace's settings can set it. These settings beat the workspace's.
+        forced = {
+            "CLAUDE_CODE_NO_MODEL_FALLBACK": "1",
+            **({"CLAUDE_CODE_EFFORT_LEVEL": self.effort} if self.effort else {}),
+        }
         arguments = [
-            *("--print", "--model", self.model, "--output-format", "stream-json", "--verbose"),
+            *("--print", "--model", self.model, "--verbose"),
+            *("--input-format", "stream-json", "--output-format", "stream-json"),
             # --tools restricts, and keeps reads inside the folder; --allowed-tools would only grant.
             *("--tools", "Read,Grep,Glob,Skill", "--setting-sources", "project", "--strict-mcp-config"),
-            *("--no-session-persistence", "--settings", json.dumps(_SETTINGS)),
+            *("--no-session-persistence", "--settings", json.dumps({**_SETTINGS, "env": forced})),
             *(("--effort", self.effort) if self.effort else ()),
             *((f"--append-system-prompt={self.instructions}",) if self.instructions else ()),
         ]
         kept = {k: v for k, v in os.environ.items() if _CONNECTION.fullmatch(k) or not _PERSONAL.fullmatch(k)}
-        return Invocation(arguments, {**kept, "CLAUDE_CODE_NO_MODEL_FALLBACK": "1", "DISABLE_AUTOUPDATER": "1"})
+        return Invocation(arguments, {**kept, **forced, "DISABLE_AUTOUPDATER": "1"})
+
+    def standard_input(self, message: str) -> str:
+        # Its settings are the only place where it tells which effort it sends.
+        asking = {"type": "control_request", "request_id": "settings", "request": {"subtype": "get_settings"}}
+        return (
+            f"{json.dumps(asking)}\n{json.dumps({'type': 'user', 'message': {'role': 'user', 'content': message}})}\n"
+        )
+
+    def is_reply(self, event: dict[str, Any]) -> bool:
+        return event.get("type") == "assistant" and not event.get("error")
+
+    def refusal(self, event: dict[str, Any]) -> RateLimitError | None:
+        match event:
+            case {"subtype": "api_retry", "error_status": int(status), "retry_delay_ms": int(wait) | float(wait)}:
+                busy = status == 429 or status >= 500
+                return RateLimitError(f"Claude Code got status {status}.", wait / 1000) if busy else None
+            case _:
+                return None
 
     def interpret(self, events: Sequence[dict[str, Any]], workspace: Workspace, root: str) -> Answer:
         turns = [_Turn.model_validate(event) for event in events if event.get("type") in ("assistant", "user")]
@@ -122,10 +153,14 @@ class ClaudeCode(Program):
         others = [model for model in dict.fromkeys(models) if _family(model) != _family(asked)]
         answer = Answer(
             model=models[-1] if models else None,
-            effort=self.effort,
+            effort=_effort_sent(events),
             tool_events=tuple(_tool_events(turns, workspace, root)),
             warnings=tuple(f"Claude Code fell back from {asked} to {model}." for model in others),
-            transcript=[event for event in events if event.get("subtype") not in ("init", "ui_invalidate")],
+            transcript=[
+                event
+                for event in events
+                if event.get("subtype") not in ("init", "ui_invalidate") and event.get("type") != "control_response"
+            ],
             details={"program_version": start.get("claude_code_version")},
         )
         if not results:
@@ -134,27 +169,52 @@ class ClaudeCode(Program):
         answer = replace(answer, usage=_usage(result), cost=result.total_cost_usd)
         cut_short = _FINISH_REASONS.get(result.stop_reason or "")
         if not result.is_error:
-            return replace(answer, text=result.result or "", finish_reason=cut_short or "stop")
-        _raise_unless_local(result, errors, events)
+            return replace(
+                answer, text=_cut_off_pieces(turns) + (result.result or ""), finish_reason=cut_short or "stop"
+            )
+        _raise_if_fatal(result, errors, events)
+        # Starting again would lose the bill, and the program has already waited as long as it will.
+        if result.api_error_status in (429, 502, 503, 504, 529) and not any(map(self.is_reply, events)):
+            raise RateLimitError(f'Claude Code said: "{result.result}"')
         finish_reason = "length" if "max_output_tokens" in errors else cut_short or "error"
         return replace(answer, error=result.result or result.subtype, finish_reason=finish_reason)
 
 
-def _raise_unless_local(result: _Result, errors: set[str | None], events: Sequence[dict[str, Any]]) -> None:
-    """Raise for an error that is not this attempt's own: the account's, the model's or the provider's load."""
+def _effort_sent(events: Sequence[dict[str, Any]]) -> str | None:
+    for event in events:
+        match event:
+            case {"type": "control_response", "response": {"response": {"applied": {"effort": str(effort)}}}}:
+                return effort
+            case _:
+                pass
+    return None
+
+
+def _cut_off_pieces(turns: Sequence[_Turn]) -> str:
+    """The start of a reply that reached the token limit: the program asks for the rest, and reports only that."""
+    pieces = current = ""
+    for turn in turns:
+        text = "".join(block.text for block in turn.blocks if block.type == "text")
+        if turn.message.model is not None:
+            current += "" if turn.error else text
+        else:
+            pieces, current = pieces + current if turn.is_synthetic and text.startswith(_RESUME) else "", ""
+    return pieces
+
+
+def _raise_if_fatal(result: _Result, errors: set[str | None], events: Sequence[dict[str, Any]]) -> None:
+    """Raise for an error that is not this attempt's own: the account's or the model's."""
     said = f'Claude Code said: "{result.result}"'
     status = result.api_error_status
     refused = any(event.get("rate_limit_info", {}).get("status") == "rejected" for event in events)
-    if refused or result.api_error == "usage_limit_reached":
+    if refused or result.api_error == "usage_limit_reached" or (status == 400 and "usage limit" in said):
         raise StopRunError(f"The Claude account has reached its usage limit; wait until it resets. {said}")
-    if "billing_error" in errors:
+    if "billing_error" in errors or status == 402:
         raise StopRunError(f"The Claude account is out of credit; add some. {said}")
     if "authentication_failed" in errors or status in (401, 403):
         raise StopRunError(f"Claude Code is not logged in: run `claude auth login`, or set ANTHROPIC_API_KEY. {said}")
     if status == 404:
         raise StopRunError(f"Claude Code can't use this model; check its name. {said}")
-    if status in (429, 503, 529):
-        raise RateLimitError(said)
 
 
 def _is_outside(path: str) -> bool:
@@ -174,19 +234,19 @@ def _family(model: str) -> str:
 
 
 def _tool_events(turns: Sequence[_Turn], workspace: Workspace, root: str) -> Iterator[ToolEvent]:
-    blocks = [block for turn in turns if not isinstance(turn.message.content, str) for block in turn.message.content]
+    blocks = [block for turn in turns for block in turn.blocks]
     outcomes = {block.tool_use_id: block for block in blocks if block.type == "tool_result"}
     sightings = Sightings(workspace)
     for call in (block for block in blocks if block.type == "tool_use"):
         outcome = outcomes.get(call.id)
         status = "unknown" if outcome is None else "failed" if outcome.is_error else "ok"
-        path = posixpath.normpath(relative(str(call.input.get("file_path") or call.input.get("path") or "."), root))
+        path = workspace_path(str(call.input.get("file_path") or call.input.get("path") or "."), root)
         shown: tuple[str, ...] | None
         match call.name:
             case "Read":
                 action, shown = "read", (path, *attached_by_claude(workspace, path)) if path in workspace.files else ()
             case "Glob":
-                pattern = relative(str(call.input.get("pattern", "")), root)
+                pattern = workspace_path(str(call.input.get("pattern", "")), root)
                 action, path, shown = "list", posixpath.normpath(posixpath.join(path, pattern)), ()
             case "Grep":
                 # By default it prints only the names of files.

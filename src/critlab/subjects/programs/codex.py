@@ -6,7 +6,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, ClassVar
@@ -14,10 +14,11 @@ from typing import Any, ClassVar
 from pydantic import BaseModel
 
 from critlab.core.answer import Answer, ToolEvent, Usage
+from critlab.core.pricing import price
 from critlab.core.secrets import remember_key
 from critlab.errors import RateLimitError, StopRunError
 from critlab.subjects.programs.commands import mentions, unwrap
-from critlab.subjects.programs.program import Invocation, Program, relative
+from critlab.subjects.programs.program import Invocation, Program, parse_events, relative
 from critlab.subjects.programs.sightings import Sightings
 from critlab.subjects.workspaces.startup import loaded_by_codex
 from critlab.subjects.workspaces.workspace import Workspace
@@ -44,6 +45,10 @@ _CONFIG: dict[str, object] = {
 }
 _MOST_LOADED_BYTES = 32 * 1024
 _NOT_TOOLS = ("agent_message", "reasoning", "error", "todo_list")
+_BILLED = "token_usage_record"
+_BUSY = re.compile(r"status:? (?:429|50[234]|529)\b|rate limit|at capacity|high demand", re.IGNORECASE)
+_REFUSED = re.compile(r"status:? (?:4\d\d|503|529)\b|invalid_request_error")
+_ORDINARY_CONTEXT = 100_000
 _LOG_IN = "Codex is not logged in: run `codex login`, or set OPENAI_API_KEY."
 
 
@@ -62,6 +67,13 @@ class _Usage(BaseModel):
     output_tokens: int = 0
     cached_input_tokens: int = 0
     cache_write_input_tokens: int = 0
+
+
+class _Billed(BaseModel):
+    """One request, as Codex logs it."""
+
+    model: str
+    usage: _Usage
 
 
 @dataclass(frozen=True)
@@ -101,16 +113,38 @@ class Codex(Program):
             raise StopRunError(_LOG_IN)
         if address := os.environ.get("OPENAI_BASE_URL"):
             credential = {"env_key": "CODEX_API_KEY"} if key else {"requires_openai_auth": True}
-            provider = {"name": "OPENAI_BASE_URL", "base_url": address, "wire_api": "responses", **credential}
+            provider: dict[str, object] = {
+                "name": "OPENAI_BASE_URL",
+                "base_url": address,
+                "wire_api": "responses",
+                **credential,
+            }
+            # Each of its visible retries would otherwise hide four more.
+            provider["request_max_retries"] = 0
             config |= {"model_provider": "chosen", **{f"model_providers.chosen.{k}": v for k, v in provider.items()}}
         # These values mean the same in JSON and in TOML.
         lines = [f"{k} = {json.dumps(v, ensure_ascii=False)}\n" for k, v in config.items() if v is not None]
         (codex_home / "config.toml").write_text("".join(lines), encoding="utf-8")
         arguments = [
-            *("exec", "--json", "--ephemeral", "--ignore-rules", "--skip-git-repo-check"),
+            *("exec", "--json", "--ignore-rules", "--skip-git-repo-check"),
             *("--sandbox", "read-only", "--model", self.model, "-"),
         ]
         return Invocation(arguments, environment)
+
+    def is_reply(self, event: dict[str, Any]) -> bool:
+        return event.get("type") == _BILLED or ("item" in event and event["item"].get("type") != "error")
+
+    def refusal(self, event: dict[str, Any]) -> RateLimitError | None:
+        said = str(event.get("message")) if event.get("type") == "error" else ""
+        return (
+            RateLimitError(f'Codex said: "{said}"') if said.startswith("Reconnecting") and _BUSY.search(said) else None
+        )
+
+    def logged_events(self, root: Path) -> list[dict[str, Any]]:
+        # It prints only a sum of its usage, and none at all for a turn that fails. Its log has each request.
+        logs = sorted((root.parent / "home/.codex/sessions").rglob("*.jsonl"))
+        events = (event for log in logs for event in parse_events(log.read_text("utf-8", "replace")))
+        return [{"type": _BILLED, **event["payload"]} for event in events if event.get("type") == _BILLED]
 
     def interpret(self, events: Sequence[dict[str, Any]], workspace: Workspace, root: str) -> Answer:
         # An item's last event holds its outcome.
@@ -132,17 +166,45 @@ class Codex(Program):
             effort=self.effort,
             tool_events=tuple(_tool_events(list(items), workspace, root)),
             warnings=tuple(warnings),
-            transcript=[event for event in events if event.get("type") != "item.started"],
+            transcript=[event for event in events if event.get("type") not in ("item.started", _BILLED)],
         )
+        billed = [_Billed.model_validate({"model": self.model, **e}) for e in events if e.get("type") == _BILLED]
+        if billed:
+            costs = [price(f"{self.provider}:{request.model}", _total([request.usage], 1)) for request in billed]
+            cost = None if None in costs else sum(filter(None, costs), 0.0)
+            answer = replace(answer, usage=_total([request.usage for request in billed], len(billed)), cost=cost)
         if closing is None:
-            return replace(answer, error="`codex` ended without finishing its turn.", finish_reason="error")
+            return replace(answer, error="`codex` ended without finishing its turn.", finish_reason="error", cost=None)
         if closing["type"] == "turn.failed":
             message = str(closing.get("error", {}).get("message", "The turn failed."))
-            return replace(answer, error=message, finish_reason=_finish_reason(message))
-        used = _Usage.model_validate(closing.get("usage", {}))
-        usage = Usage(used.input_tokens, used.output_tokens, used.cached_input_tokens, used.cache_write_input_tokens)
+            finish_reason, replied = _finish_reason(message), any(map(self.is_reply, events))
+            # Starting again would lose the bill, and the program has already waited as long as it will.
+            if _BUSY.search(message) and not replied:
+                raise RateLimitError(f'Codex said: "{message}"')
+            # A request that was refused is not billed. One that broke off is, and the log doesn't have it.
+            cost = (answer.cost if replied else 0.0) if _REFUSED.search(message) else None
+            return replace(answer, error=message, finish_reason=finish_reason, cost=cost)
+        if not billed:
+            usage = _total([_Usage.model_validate(closing.get("usage", {}))], 0)
+            answer = replace(answer, usage=usage, cost=self._price_of_a_sum(usage))
         text = next((item.text for item in reversed(items) if item.type == "agent_message"), "")
-        return replace(answer, text=text, finish_reason="stop", usage=usage, cost=self.price(usage))
+        return replace(answer, text=text, finish_reason="stop")
+
+    def _price_of_a_sum(self, usage: Usage) -> float | None:
+        """At the ordinary rate: a long context costs more, and a sum of many requests only looks like one."""
+        parts = 1 + usage.input_tokens // _ORDINARY_CONTEXT
+        cost = price(f"{self.provider}:{self.model}", Usage(*(round(count / parts) for count in astuple(usage))))
+        return cost and cost * parts
+
+
+def _total(used: Sequence[_Usage], requests: int) -> Usage:
+    return Usage(
+        sum(each.input_tokens for each in used),
+        sum(each.output_tokens for each in used),
+        sum(each.cached_input_tokens for each in used),
+        sum(each.cache_write_input_tokens for each in used),
+        requests,
+    )
 
 
 def _finish_reason(message: str) -> str:
@@ -160,8 +222,6 @@ def _finish_reason(message: str) -> str:
         raise StopRunError(f"{_LOG_IN} {said}")
     if says(r"status:? 404\b|model_not_found|model is not supported"):
         raise StopRunError(f"Codex can't use this model; check its name. {said}")
-    if says(r"status:? (?:429|503|529)\b|rate limit|at capacity|high demand"):
-        raise RateLimitError(said)
     return "length" if says("max_output_tokens") else "content_filter" if says("content_filter") else "error"
 
 

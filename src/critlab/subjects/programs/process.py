@@ -7,17 +7,17 @@ import os
 import signal
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
 import psutil
 
 from critlab.files.text import MEGABYTE
 
 _MOST_OUTPUT = 64 * MEGABYTE
+_WATCH_SECONDS = 0.05
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,21 +27,37 @@ class Finished:
     stderr: str
 
 
-async def run_program(command: Sequence[str], stdin: str, folder: Path, environment: Mapping[str, str]) -> Finished:
-    """Run a program to its end. Cancelling the call, as a timeout or Ctrl-C does, kills its whole process tree."""
+async def run_program(
+    command: Sequence[str],
+    stdin: str,
+    folder: Path,
+    environment: Mapping[str, str],
+    watch: Callable[[str], None] = lambda _: None,
+) -> Finished:
+    """Run a program to its end. Cancelling the call, as a timeout or Ctrl-C does, kills its whole process tree.
+
+    `watch` is given its output as it comes, in whole lines, and may raise to end it. Too much output ends it too.
+    """
     # Files, not pipes: a stray child that held a pipe open would keep the attempt from ending.
-    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
-        given.write(stdin.encode(errors="replace"))
-        given.seek(0)
-        process = await asyncio.create_subprocess_exec(
-            *command, stdin=given, stdout=out, stderr=err, cwd=folder, env=environment, start_new_session=True
-        )
+    with tempfile.TemporaryDirectory(prefix="critlab-", ignore_cleanup_errors=True) as streams:
+        given, out, err = (Path(streams, name) for name in ("in", "out", "err"))
+        given.write_bytes(stdin.encode(errors="replace"))
+        with given.open("rb") as first, out.open("wb") as second, err.open("wb") as third:
+            process = await asyncio.create_subprocess_exec(
+                *command, stdin=first, stdout=second, stderr=third, cwd=folder, env=environment, start_new_session=True
+            )
+        ended, watched = asyncio.create_task(process.wait()), 0
         try:
-            code = await process.wait()
+            while not (await asyncio.wait([ended], timeout=_WATCH_SECONDS))[0]:
+                if out.stat().st_size + err.stat().st_size > _MOST_OUTPUT:
+                    break
+                lines, end, _ = _read(out, watched).rpartition(b"\n")
+                watched += len(lines + end)
+                watch(lines.decode(errors="replace"))
         finally:
             _kill_tree(process)
-            await process.wait()
-        return Finished(code, _text(out), _text(err))
+            await ended
+        return Finished(ended.result(), _read(out).decode(errors="replace"), _read(err).decode(errors="replace"))
 
 
 def _kill_tree(process: asyncio.subprocess.Process) -> None:
@@ -63,6 +79,7 @@ def _kill_tree(process: asyncio.subprocess.Process) -> None:
             process.kill()
 
 
-def _text(file: IO[bytes]) -> str:
-    file.seek(0)
-    return file.read(_MOST_OUTPUT).decode(errors="replace")
+def _read(path: Path, start: int = 0) -> bytes:
+    with path.open("rb") as file:
+        file.seek(start)
+        return file.read(max(0, min(_MOST_OUTPUT, path.stat().st_size - start)))

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import json
+import posixpath
 import re
 import shutil
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar
@@ -15,7 +17,7 @@ from critlab.core.answer import Answer, Usage
 from critlab.core.pricing import price
 from critlab.core.secrets import Redactor
 from critlab.core.subject import Request
-from critlab.errors import InputError, StopRunError
+from critlab.errors import InputError, RateLimitError, StopRunError
 from critlab.subjects.programs.process import Finished, run_program
 from critlab.subjects.workspaces.workspace import Workspace, Workspaces
 
@@ -67,6 +69,21 @@ class Program(ABC):
     def interpret(self, events: Sequence[dict[str, Any]], workspace: Workspace, root: str) -> Answer:
         """The answer in the program's events. Raises where the run should wait or stop."""
 
+    @abstractmethod
+    def is_reply(self, event: dict[str, Any]) -> bool:
+        """Whether an event shows that the model has answered, and so that money was spent."""
+
+    @abstractmethod
+    def refusal(self, event: dict[str, Any]) -> RateLimitError | None:
+        """The error, if the event says that the provider is busy and that the program will ask again."""
+
+    def standard_input(self, message: str) -> str:
+        return message
+
+    def logged_events(self, root: Path) -> list[dict[str, Any]]:
+        """What the program wrote to its own log, and did not print."""
+        return []
+
     async def answer(self, request: Request) -> Answer:
         path = shutil.which(self.executable)
         if path is None:
@@ -81,17 +98,33 @@ class Program(ABC):
             environment = {**invocation.environment, "PWD": str(root), "OLDPWD": str(root)}
             # A message that opens with a slash would be taken for one of the program's own commands.
             message = f"\n{request.message}" if request.message.startswith("/") else request.message
+            started = time.monotonic()
             try:
-                finished = await run_program(command, message, root, environment)
+                finished = await run_program(command, self.standard_input(message), root, environment, self._watcher())
             except OSError as error:
                 raise StopRunError(
                     f"{path} can't be started: {error.strerror}. Install {self.package} again."
                 ) from None
+            seconds, logged = time.monotonic() - started, self.logged_events(root)
         events = parse_events(Redactor()(finished.stdout))
         if not events and finished.code >= 0:
             raise StopRunError(self._would_not_start(finished))
-        answer = self.interpret(events, workspace, str(root))
-        return replace(answer, loaded=self.loaded(workspace))
+        answer = self.interpret([*events, *logged], workspace, str(root))
+        waited = sum(error.retry_after or 0 for error in map(self.refusal, events) if error)
+        return replace(answer, loaded=self.loaded(workspace), seconds=max(seconds - waited, 0.0))
+
+    def _watcher(self) -> Callable[[str], None]:
+        """Until something is paid for, the runner does the waiting. After that, only the program can carry on."""
+        replied = False
+
+        def watch(lines: str) -> None:
+            nonlocal replied
+            for event in () if replied else parse_events(Redactor()(lines) if lines else ""):
+                replied = replied or self.is_reply(event)
+                if not replied and (error := self.refusal(event)):
+                    raise error
+
+        return watch
 
     def describe(self) -> dict[str, Any]:
         facets = {"model": f"{self.prefix}:{self.model}", "effort": self.effort, "instructions": self.instructions}
@@ -102,11 +135,9 @@ class Program(ABC):
         workspace = self.workspaces.of(request)
         files = {*workspace.guidance, *self.loaded(workspace)}
         characters = len(request.message) + len(self.instructions or "") + sum(len(workspace.files[f]) for f in files)
-        tokens = _TYPICAL_REQUESTS * (self.prompt_tokens + characters // 4)
-        return self.price(Usage(input_tokens=tokens, output_tokens=_TYPICAL_OUTPUT_TOKENS))
-
-    def price(self, usage: Usage) -> float | None:
-        return price(f"{self.provider}:{self.model}", usage)
+        each = Usage(self.prompt_tokens + characters // 4, _TYPICAL_OUTPUT_TOKENS // _TYPICAL_REQUESTS)
+        cost = price(f"{self.provider}:{self.model}", each)
+        return cost and cost * _TYPICAL_REQUESTS
 
     def _would_not_start(self, finished: Finished) -> str:
         said = Redactor()(finished.stderr.strip() or finished.stdout.strip())[-600:]
@@ -130,7 +161,13 @@ def parse_events(stream: str) -> list[dict[str, Any]]:
 
 def relative(text: str, root: str) -> str:
     """A path or a command with the workspace's own location taken out."""
-    return re.sub(rf"{re.escape(root)}(?:[\\/]+(?=[^\s'\"])|(?P<itself>[\\/]*)(?![\w.-]))", _dot_for_itself, text)
+    place = r"[\\/]+".join(map(re.escape, re.split(r"[\\/]", root)))
+    return re.sub(rf"{place}(?:[\\/]+(?=[^\s'\"])|(?P<itself>[\\/]*)(?![\w.-]))", _dot_for_itself, text)
+
+
+def workspace_path(path: str, root: str) -> str:
+    """A path that a tool was given, as the workspace would name it."""
+    return posixpath.normpath(relative(path, root).replace("\\", "/"))
 
 
 def _dot_for_itself(match: re.Match[str]) -> str:

@@ -12,7 +12,7 @@ from critlab.subjects.workspaces.workspace import Workspace
 _TELLING_LENGTH = 16
 # What grep, rg, nl and `cat -n` put before a line.
 _LINE_NUMBER = re.compile(r"\d+[:\-\t]")
-_PATH_THEN_NUMBER = re.compile(r"(?:\./)?(.+?)([:\-])\d+\2")
+_PATH_THEN_NUMBER = re.compile(r"(.+?)([:\-])\d+\2")
 
 
 class Sightings:
@@ -38,8 +38,12 @@ class Sightings:
                 if len(owners) == 1 and len(line) >= _TELLING_LENGTH and line not in self._workspace.files:
                     found.update(owners)
                 else:
-                    found.update(owner for owner in owners if owner == source or owner in named)
+                    found.update(owner for owner in owners if owner in named or owner == _slashed(source))
         return tuple(sorted(found))
+
+
+def _slashed(path: str | None) -> str | None:
+    return path and path.replace("\\", "/").removeprefix("./")
 
 
 def _readings(printed: str) -> Iterator[tuple[str | None, str]]:
@@ -50,4 +54,4 @@ def _readings(printed: str) -> Iterator[tuple[str | None, str]]:
     if place := _PATH_THEN_NUMBER.match(printed[:1024]):
         yield place[1], printed[place.end() :].strip()
     path, _, line = printed.partition(":")
-    yield path.removeprefix("./"), line.strip()
+    yield path, line.strip()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import re
 import tempfile
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
@@ -23,6 +24,7 @@ _LEFT_OUT = frozenset({".git", ".hg", ".svn", ".venv", "node_modules", "__pycach
 _NATIVE_PLACE = re.compile(r"(?:^|/)(\.(?:claude|agents|codex)/(?:(?:skills|rules)(?:/.*)?|CLAUDE\.md))$")
 # What a coding agent picks up from the folders above the one that it works in.
 _INHERITED = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude", ".agents", ".git")
+_SYSTEM_TEMPORARY = ("/tmp", "/var/tmp")
 
 
 @dataclass(frozen=True)
@@ -174,17 +176,16 @@ def _walk(top: Path, place: PurePosixPath) -> Iterator[tuple[str, Path]]:
 
 
 def _neutral_folder() -> Path:
-    """The first temporary folder from which a coding agent would inherit nothing."""
+    """The first temporary folder from which a coding agent would inherit nothing. One in the home folder comes last."""
     home = Path.home().resolve()
+    # Windows keeps TEMP inside the home folder, and has these others that any user may write to.
+    shared = (os.environ.get(name) for name in ("PROGRAMDATA", "PUBLIC"))
+    names = filter(None, (tempfile.gettempdir(), *_SYSTEM_TEMPORARY, *shared))
+    folders = [folder for folder in dict.fromkeys(Path(name).resolve() for name in names) if os.access(folder, os.W_OK)]
     faults: list[str] = []
-    for folder in dict.fromkeys(Path(name).resolve() for name in (tempfile.gettempdir(), "/tmp", "/var/tmp")):
-        if not folder.is_dir():
-            continue
+    for folder in sorted(folders, key=lambda folder: folder.is_relative_to(home)):
         inherited = (above / name for above in (folder, *folder.parents) for name in _INHERITED)
-        if home != Path(home.anchor) and folder.is_relative_to(home):
-            faults.append(f"{folder} is inside the home folder")
-        elif found := next((path for path in inherited if path.exists()), None):
-            faults.append(f"an agent in {folder} would see {found}")
-        else:
+        if not (found := next((path for path in inherited if path.exists()), None)):
             return folder
+        faults.append(f"an agent in {folder} would see {found}")
     raise StopRunError(f"There is no clean place for a workspace: {'; '.join(faults)}. Set TMPDIR to another folder.")
