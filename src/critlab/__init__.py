@@ -35,8 +35,9 @@ if TYPE_CHECKING:
     from critlab.judges.exact_read import ExactRead as ExactRead
     from critlab.judges.rubrics.audit.findings import Audit as Audit, Finding as Finding
     from critlab.judges.rubrics.checks import Check as Check
+    from critlab.judges.rubrics.examples import Example as Example
     from critlab.judges.rubrics.rubric import Rubric as Rubric
-    from critlab.judges.rubrics.selftest import Example as Example, SelfTest as SelfTest
+    from critlab.judges.rubrics.selftest import SelfTest as SelfTest
     from critlab.judges.text.fences import CodeBlock as CodeBlock, extract_code as extract_code
     from critlab.local.model import choose_model as choose_model, local_model as local_model
     from critlab.results.run import Run as Run
@@ -68,7 +69,8 @@ _NAMES_BY_MODULE = {
     "judges.rubrics.audit.findings": ("Audit", "Finding"),
     "judges.rubrics.checks": ("Check",),
     "judges.rubrics.rubric": ("Rubric",),
-    "judges.rubrics.selftest": ("Example", "SelfTest"),
+    "judges.rubrics.examples": ("Example",),
+    "judges.rubrics.selftest": ("SelfTest",),
     "judges.text.fences": ("CodeBlock", "extract_code"),
     "local.model": ("choose_model", "local_model"),
     "results.run": ("Run",),

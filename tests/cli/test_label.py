@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from critlab import Arm, Experiment, Rubric
+from critlab import Answer, Arm, Experiment, Rubric, Task, ToolEvent
 from critlab.suites.suite import Suite
 
 SUITE = r"""# Capitals.
@@ -91,3 +91,17 @@ def test_a_mistake_leaves_the_file_as_it_was(cli, suite, run, arguments, words):
 
 def test_a_shipped_rubric_is_never_edited(cli, run):
     assert "Copy" in cli("label", run, "capital", "only", 1, "--good", "--to", "briefing").stderr
+
+
+def test_an_example_carries_the_output_and_the_tool_calls(cli, tmp_path):
+    path = tmp_path / "support.yaml"
+    path.write_text("checks:\n  - {field: intent, must: '^refund$'}\n  - {scope: tools, must: '^find '}\n")
+
+    async def answer(request):
+        return Answer(output={"intent": "refund"}, tool_events=(ToolEvent("find", "other", "", arguments={"id": 7}),))
+
+    Experiment([Task("t", "Help.", Rubric.load(path))], [Arm("a", answer, version="1")], 1).run_sync(tmp_path / "run")
+    assert 'Called find {"id":7}' in cli("label", tmp_path / "run", "t", "a").stdout
+    assert "grades it rightly" in cli("label", tmp_path / "run", "t", "a", "--good", "--to", path).stdout
+    [example] = Rubric.load(path).good
+    assert (example.text, example.output, example.tools) == ("", {"intent": "refund"}, ('find {"id":7}',))

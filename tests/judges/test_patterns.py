@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import threading
 import warnings
+from dataclasses import replace
 
 import pytest
 
@@ -111,7 +112,7 @@ def test_time_that_other_threads_spent_is_not_held_against_a_search():
                 raise TimeoutError
             return "the match"
 
-    assert type(compile_pattern("a"))("a", Crowded()).search("a") == "the match"
+    assert replace(compile_pattern("a"), _search=Crowded()).search("a") == "the match"
 
 
 def test_a_slow_search_ends_rightly_among_busy_threads():

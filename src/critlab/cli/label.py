@@ -37,13 +37,14 @@ def command(
     The file keeps its comments and layout. Then mend the rubric until `critlab check` passes, and `critlab regrade`.
     """
     from critlab.errors import InputError
-    from critlab.judges.rubrics.selftest import Example
-    from critlab.judges.text.fences import with_line_feeds
+    from critlab.judges.rubrics.attempts import tool_line
+    from critlab.judges.text.structured import compact
     from critlab.reports.document import Paragraph, Quote
     from critlab.reports.terminal import show
     from critlab.reports.verdicts import verdict_blocks
     from critlab.results.run import Run
     from critlab.studies.labelling import add_example, find_attempt
+    from critlab.studies.rubric_audit import submissions
 
     if (good is None) != (target is None) or (fails and good is not False):
         raise click.UsageError("To label the answer, give --to with either --good or --bad; --fails goes with --bad.")
@@ -54,17 +55,22 @@ def command(
         attempt.answer.text,
         attempt.verdict,
     )
+    submission = submissions(run)(attempt)
     if target is None:
+        calls = [tool_line(event) for event in attempt.answer.tool_events or ()]
+        whole = {"output": attempt.answer.output, "expected_output": submission.expected_output, "tools": calls}
         if as_json:
-            print_json({"text": text, "verdict": None if verdict is None else verdict.to_dict()})
+            print_json({"text": text, "verdict": None if verdict is None else verdict.to_dict(), **whole})
         else:
-            show([Quote(text), *([] if verdict is None else verdict_blocks(name, verdict))])
+            more = [Paragraph(f"Called {call}", "quiet") for call in calls]
+            if submission.expected_output is not None:
+                more.append(Paragraph(f"Expected {compact(submission.expected_output)}", "quiet"))
+            show([Quote(text), *more, *([] if verdict is None else verdict_blocks(name, verdict))])
         return
     if reason := attempt.answer.na_reason:
         raise InputError(f"This answer is n/a ({reason}) and never reaches a rubric, so it can't be an example.")
     label = "good" if good else "bad"
-    example = Example(with_line_feeds(text), fails=fails, note=note or f"From the run {run.about.name}: {name}.")
-    done = add_example(target, task, label, example)
+    done = add_example(target, task, label, submission, fails, note or f"From the run {run.about.name}: {name}.")
     if as_json:
         print_json({"file": str(done.path), "label": label, "added": done.added, "misgrading": done.misgrading})
         return

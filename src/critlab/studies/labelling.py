@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from critlab.core.submission import Submission
 from critlab.errors import InputError
 from critlab.files import editing
 from critlab.files.documents import Document
+from critlab.judges.rubrics.examples import Example
 from critlab.judges.rubrics.rubric import Rubric
 from critlab.judges.rubrics.rubric_file import shipped_rubrics
-from critlab.judges.rubrics.selftest import Example, misgrading
+from critlab.judges.rubrics.selftest import misgrading
 from critlab.results.run import Run
 from critlab.store.records import Attempt
 from critlab.studies.rubric_sources import sources
@@ -39,13 +42,14 @@ def find_attempt(run: Run, task: str, arm: str, trial: int, *, repair: bool) -> 
     raise InputError(f"{run.label} has no {'repair of ' * repair}trial {trial} for {task} in the arm {arm}.")
 
 
-def add_example(target: str, task: str, label: Label, example: Example) -> Labelled:
-    """Write the example into a rubric's file, or into the suite that holds `task`."""
+def add_example(target: str, task: str, label: Label, attempt: Submission, fails: Sequence[str], note: str) -> Labelled:
+    """Write the attempt as an example into a rubric's file, or into the suite that holds `task`."""
     rubric, location, in_suite = _destination(target, task)
+    example = replace(Example.of(attempt), fails=fails, note=note)
     replace(rubric, **{label: [example]})  # Refuses a `fails` that names no check, before the file is touched.
-    problem = misgrading(example, label, rubric.grade(example.text))
+    problem = misgrading(example, label, rubric.grade_example(example))
     for other in ("good", "bad"):
-        if any(known.text.strip() == example.text.strip() for known in rubric.examples(other)):
+        if any(_essence(known) == _essence(example) for known in rubric.examples(other)):
             if other != label:
                 raise InputError(f"{location.path} has this answer as a {other} example. Remove it there first.")
             return Labelled(location.path, in_suite, False, problem)
@@ -53,6 +57,10 @@ def add_example(target: str, task: str, label: Label, example: Example) -> Label
     entry = {"text": written} if isinstance(written, str) else dict(reversed(written.items()))
     editing.save(editing.with_item(Document.read(location.path), (*location.place, "examples", label), entry))
     return Labelled(location.path, in_suite, True, problem)
+
+
+def _essence(example: Example) -> Example:
+    return replace(example, text=example.text.strip(), fails=(), note=None)
 
 
 def _destination(target: str, task: str) -> tuple[Rubric, Location, bool]:

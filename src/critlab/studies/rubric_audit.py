@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from critlab.core.grading import grade
@@ -13,7 +13,7 @@ from critlab.errors import InputError
 from critlab.judges.rubrics.audit.findings import Finding
 from critlab.judges.rubrics.rubric import Rubric
 from critlab.results.run import Run
-from critlab.store.records import Key
+from critlab.store.records import Attempt, Key
 from critlab.studies.rubric_sources import Listed
 
 
@@ -61,10 +61,23 @@ def field_records(run: Run, rubrics: Sequence[Listed]) -> list[FieldRecord]:
             by_task[task].append(record)
     if not any(task.id in by_task for task in run.tasks):
         raise InputError(f"None of these tasks is in {run.label}, whose first is {run.tasks[0].id!r}.")
+    submission_of = submissions(run)
     for attempt in run.attempts():
         for record in by_task[attempt.task]:
-            record.add(attempt.key, grade(record.rubric, Submission(answer=attempt.answer)))
+            record.add(attempt.key, grade(record.rubric, submission_of(attempt)))
     return records
+
+
+def submissions(run: Run) -> Callable[[Attempt], Submission]:
+    """Gives each of the run's attempts as a grader gets it."""
+    tasks = {task.id: task for task in run.tasks}
+
+    def submission_of(attempt: Attempt) -> Submission:
+        task = tasks[attempt.task]
+        expected = getattr(task, "expected_output", None)
+        return Submission(answer=attempt.answer, prompt=task.prompt, data=task.data, expected_output=expected)
+
+    return submission_of
 
 
 def _tasks_graded_by(run: Run, rubric: Rubric) -> list[str]:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import regex
 
@@ -14,6 +14,8 @@ from critlab.errors import InputError
 from critlab.judges.patterns import javascript
 from critlab.judges.patterns.syntax import Dialect, Token, least_repeats, tokens
 from critlab.judges.text.reading import normalise
+
+Found = TypeVar("Found")
 
 MAX_LENGTH = 20_000
 MAX_UNROLLED = 100_000
@@ -34,21 +36,28 @@ class RunawayError(Exception):
 class Pattern:
     source: str
     _search: Callable[..., regex.Match[str] | None]
+    _finditer: Callable[..., Iterator[regex.Match[str]]]
 
-    def search(self, text: str, seconds: float = _SECONDS) -> regex.Match[str] | None:
+    def search(self, text: str, seconds: float = _SECONDS, start: int | None = None) -> regex.Match[str] | None:
         """The first match. Raises `RunawayError` once this thread has spent `seconds`, and more on a long text."""
         try:
             # Positional arguments are quicker to pass: position, end, release the GIL, partial, timeout.
-            return self._search(text, None, None, False, False, _FIRST_TRY)
+            return self._search(text, start, None, False, False, _FIRST_TRY)
         except TimeoutError:
-            pass
+            return self._within(seconds, text, lambda limit: self._search(text, start, concurrent=False, timeout=limit))
+
+    def find_all(self, text: str) -> list[regex.Match[str]]:
+        """The matches that don't overlap, within the time of one search."""
+        return self._within(_SECONDS, text, lambda limit: list(self._finditer(text, concurrent=False, timeout=limit)))
+
+    def _within(self, seconds: float, text: str, find: Callable[[float], Found]) -> Found:
         # The library's clock counts every thread of the process, so a timeout is believed only if this thread's own
         # clock agrees. If not, the search gets as much longer as the other threads took away.
         allowed = timeout = seconds + len(text) * _SECONDS_PER_CHARACTER
         while True:
             started = time.thread_time()
             try:
-                return self._search(text, concurrent=False, timeout=timeout)
+                return find(timeout)
             except TimeoutError:
                 share = (time.thread_time() - started) / allowed
             if share > 0.7:
@@ -78,7 +87,8 @@ def compile_pattern(source: str, dialect: Dialect = "python", ignore_case: bool 
     try:
         translated = javascript.translate(text) if dialect == "javascript" else _with_literal_braces(row)
         flags = regex.VERSION0 | regex.MULTILINE | (regex.IGNORECASE if ignore_case else 0)
-        return Pattern(source, cast(Any, regex.compile(translated, flags)).search)
+        compiled = cast(Any, regex.compile(translated, flags))
+        return Pattern(source, compiled.search, compiled.finditer)
     except RecursionError:
         raise InputError("the pattern's groups are nested too deeply. Split it into checks.") from None
     except (regex.error, ValueError, KeyError, OverflowError) as error:

@@ -2,27 +2,32 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, MISSING, InitVar, dataclass, field, fields, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, MISSING, InitVar, dataclass, fields, replace
 from typing import Any, Self, TypeVar, cast
 
+from critlab.core.answer import Answer
 from critlab.core.grading import grade
 from critlab.core.submission import Submission
 from critlab.core.verdict import CheckResult, Verdict
 from critlab.errors import InputError
-from critlab.judges.patterns.compiling import RunawayError
+from critlab.judges.patterns.compiling import RunawayError, compile_pattern
 from critlab.judges.patterns.syntax import Dialect
+from critlab.judges.rubrics.attempts import Aim, AttemptReading, Lacking, Unknown
 from critlab.judges.rubrics.checks import Check, RubricError, as_json, unmet_expectation
-from critlab.judges.rubrics.rules import Rule, rule_for
-from critlab.judges.rubrics.selftest import Example, SelfTest, selftest
+from critlab.judges.rubrics.evidence import Rule, advised
+from critlab.judges.rubrics.examples import Example
+from critlab.judges.rubrics.rules import rule_for
+from critlab.judges.rubrics.selftest import SelfTest, selftest
 from critlab.judges.text.fences import require_text
 from critlab.judges.text.languages import language_of
-from critlab.judges.text.reading import Lens, Reading, Scope, View
+from critlab.judges.text.reading import RECORD_SCOPES, Lens, Reading, Scope, View
 
 Item = TypeVar("Item")
 
-_OPTIONS = ("scope", "language", "ignore_case", "ignore_markup", "ignore_comments")
+_OPTIONS = ("scope", "language", "ignore_case", "ignore_markup", "ignore_comments", "field", "pick")
 _EMPTY = Verdict("n/a", "empty")
 
 
@@ -56,9 +61,14 @@ class Checklist:
     """Answers that have to pass."""
     bad: Sequence[str | Example] = ()
     """Answers that have to fail."""
-    waive: Mapping[str, str] = field(default_factory=dict[str, str], hash=False)
+    waive: Mapping[str, str] = dataclasses.field(default_factory=dict[str, str], hash=False)
     """Audit findings that are intended, as `kind` or `kind:check`, each with the reason."""
-    _rules: tuple[tuple[Check, Lens, Rule], ...] = field(init=False, compare=False)
+    field: str | None = None
+    """Read only this part of the structured output, or of a reply that is JSON."""
+    pick: str | None = None
+    """Read only the last match of this pattern, or its first group."""
+    _rules: tuple[tuple[Check, Aim, Rule], ...] = dataclasses.field(init=False, compare=False)
+    _is_plain: bool = dataclasses.field(init=False, compare=False)
 
     def __post_init__(self, must: str | Sequence[str], must_not: str | Sequence[str]) -> None:
         for key in ("name", "version", "description", "dialect", *_OPTIONS):
@@ -66,6 +76,8 @@ class Checklist:
             optional = value is None and getattr(Checklist, key) is None
             if not optional and (expected := unmet_expectation(key, value)):
                 raise RubricError(f"a rubric's `{key}` should be {expected}, and is {value!r}.", (key,))
+        if self.field and self.scope in RECORD_SCOPES:
+            raise RubricError(f"`field` reads the output, and `scope: {self.scope}` doesn't. Keep one.", ("field",))
         shorthand = [*(Check(must=p) for p in _several(must)), *(Check(must_not=p) for p in _several(must_not))]
         settled = {
             "checks": tuple(_numbered([*shorthand, *_several(self.checks)])),
@@ -77,21 +89,35 @@ class Checklist:
         }
         for key, value in settled.items():
             object.__setattr__(self, key, value)
-        object.__setattr__(self, "_rules", tuple(self._prepare(index) for index in range(len(self.checks))))
+        object.__setattr__(self, "_rules", tuple(self._prepared()))
+        object.__setattr__(self, "_is_plain", all(aim.is_plain for _, aim, _ in self._rules))
         self._validate_examples()
 
     def grade(self, text: str) -> Verdict:
         """Apply every check. An empty answer is n/a, and so is one on which a check breaks or runs away."""
+        if not self._is_plain:
+            return self._verdict(AttemptReading(Submission(answer=Answer(require_text(text)))).view)
         reading = Reading(require_text(text))
-        if reading.is_empty():
-            return _EMPTY
-        views: dict[Lens, View | None] = {}
+        return _EMPTY if reading.is_empty() else self._verdict(lambda aim: reading.view(aim.lens))
+
+    def grade_submission(self, submission: Submission) -> Verdict:
+        """Apply every check to a whole attempt. It is n/a if one of them reads what was not recorded."""
+        if self._is_plain and submission.answer.output is None:
+            return self.grade(submission.answer.text)
+        return self._verdict(AttemptReading(submission).view)
+
+    def _verdict(self, view_for: Callable[[Aim], View | None]) -> Verdict:
         results: list[CheckResult] = []
         passed, reason = 0, "unmet"
-        for check, lens, rule in self._rules:
-            view = views.get(lens) or views.setdefault(lens, reading.view(lens))
+        views: dict[int, View | None] = {}
+        for check, aim, rule in self._rules:
             try:
-                result = rule(view) if view else _no_code(check, lens)
+                view = views.get(id(aim)) or views.setdefault(id(aim), view_for(aim))
+                result = rule(view) if view else _no_code(check, aim.lens)
+            except Lacking as lack:
+                view, result = None, CheckResult(check.id, False, message=advised(check, str(lack)))
+            except Unknown as unknown:
+                return Verdict("n/a", unknown.reason, detail=f"Check {check.id}: {unknown}")
             except Exception as error:  # A grader that broke has said nothing about the answer.
                 cause = error if isinstance(error, RunawayError) else f"{type(error).__name__}: {error}"
                 return Verdict("n/a", "grader_error", detail=f"Check {check.id}: {cause}")
@@ -104,17 +130,19 @@ class Checklist:
             return Verdict("pass", None, 1.0, tuple(results))
         return Verdict("fail", reason, passed / len(results), tuple(results))
 
-    def grade_submission(self, submission: Submission) -> Verdict:
-        """Apply every check to a whole attempt."""
-        return self.grade(submission.answer.text)
-
     async def assess(self, submission: Submission) -> Verdict:
         """The rubric as a `Grader`: it sees the output's fields and the tool calls as well as the text."""
         return grade(self, submission)
 
     def selftest(self) -> SelfTest:
         """Grade the examples. It takes at least a good one and a bad one to pass."""
-        return selftest(self, self.examples("good"), self.examples("bad"))
+        return selftest(self.grade_example, self.examples("good"), self.examples("bad"))
+
+    def grade_example(self, example: Example) -> Verdict:
+        """The verdict that the self-test holds against an example's label."""
+        if self._is_plain and example.output is None:
+            return self.grade(example.text)
+        return self.grade_submission(example.submission())
 
     def with_checks(self, *checks: Check) -> Self:
         """A copy with these checks added. `dataclasses.replace` changes anything else."""
@@ -142,6 +170,20 @@ class Checklist:
         """The value that an option has for a check: its own, or else the rubric's."""
         return getattr(self, name) if getattr(check, name) is None else getattr(check, name)
 
+    def aim(self, check: Check) -> Aim:
+        """What a check reads, by its own options and the rubric's."""
+        scope, language, ignore_case, ignore_markup, ignore_comments, path, pick = (
+            self.option(check, name) for name in _OPTIONS
+        )
+        if scope in RECORD_SCOPES:
+            scope, path = ("full", path) if check.field else (scope, None)
+        lens = Lens(scope, tuple(map(language_of, _several(language or ()))), ignore_markup, ignore_comments)
+        if check.no_abstention and check.scope is None:
+            # An answer declines in its prose, whatever the other checks read.
+            lens, pick = Lens("full", (), False, False), check.pick
+        picker = None if pick is None else compile_pattern(pick, self.dialect, ignore_case)
+        return Aim(lens, path, picker, check.matches_expected)
+
     def __repr__(self) -> str:
         return f"Rubric(name={self.name!r}, checks=[{', '.join(check.id for check in self.checks)}])"
 
@@ -156,16 +198,19 @@ class Checklist:
         defaults: dict[str, Any] = {f.name: {} if f.default is MISSING else f.default for f in fields(self) if f.init}
         return {key: getattr(self, key) for key, default in defaults.items() if getattr(self, key) != default}
 
-    def _prepare(self, index: int) -> tuple[Check, Lens, Rule]:
-        check = self.checks[index]
-        scope, language, ignore_case, ignore_markup, ignore_comments = (self.option(check, name) for name in _OPTIONS)
-        lens = Lens(scope, tuple(map(language_of, _several(language or ()))), ignore_markup, ignore_comments)
-        if check.no_abstention and check.scope is None:
-            lens = Lens("full", (), False, False)  # An answer declines in its prose, whatever the other checks read.
-        try:
-            return check, lens, rule_for(check, self.dialect, ignore_case)
-        except InputError as error:
-            raise RubricError(str(error), ("checks", index, check.kind), f"Check {check.id!r}") from None
+    def _prepared(self) -> Iterator[tuple[Check, Aim, Rule]]:
+        """Checks that see the same share one `Aim`, so that a view is made once and found by its identity."""
+        aims: dict[Aim, Aim] = {}
+        for index, check in enumerate(self.checks):
+            key = "pick"
+            try:
+                aim = self.aim(check)
+                key = check.kind
+                rule = rule_for(check, aim.lens.scope, self.dialect, self.option(check, "ignore_case"))
+            except InputError as error:
+                place = (key,) if key == "pick" and check.pick is None else ("checks", index, key)
+                raise RubricError(str(error), place, f"Check {check.id!r}") from None
+            yield check, aims.setdefault(aim, aim), rule
 
     def _validate_examples(self) -> None:
         ids = [check.id for check in self.checks]

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import inspect
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from typing import TYPE_CHECKING, Any, get_args
 
 from critlab.core.verdict import CheckResult
 from critlab.errors import InputError
-from critlab.judges.text.reading import Scope
+from critlab.judges.text.reading import RECORD_SCOPES, Scope
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -20,8 +22,10 @@ _KIND_OF_KEY = {
     "max_words": "words",
     "min_lines": "lines",
     "max_lines": "lines",
-    **{kind: kind for kind in ("valid_json", "not_copied_from", "no_abstention", "function")},
+    **{kind: kind for kind in ("in_order", "matches_expected", "valid_json", "not_copied_from", "no_abstention")},
+    "function": "function",
 }
+_GOES_WITH = {"max_copied": "not_copied_from", "min_count": "must", "max_count": "must"}
 
 
 class RubricError(InputError):
@@ -72,6 +76,17 @@ class Check:
     ignore_case: bool | None = None
     ignore_markup: bool | None = None
     ignore_comments: bool | None = None
+    field: str | None = None
+    """Read only this part of the structured output, or of a reply that is JSON: `order.items.0.name`."""
+    pick: str | None = None
+    """Read only the last match of this pattern, or its first group."""
+    min_count: int | None = None
+    """How often `must` has to match; by default, once."""
+    max_count: int | None = None
+    in_order: Sequence[str] | None = None
+    """Patterns that have to match one after another."""
+    matches_expected: bool = False
+    """What it reads has to equal the task's `expected_output`; with `field`, that field of it."""
 
     def __post_init__(self) -> None:
         given = self._given()
@@ -83,12 +98,22 @@ class Check:
         for key, value in given.items():
             if expected := unmet_expectation(key, value):
                 raise self._error(f"`{key}` should be {expected}, and is {value!r}.", key)
-        if len(keys) == 2 and given[keys[0]] > given[keys[1]]:
-            raise self._error(f"`{keys[0]}` is above `{keys[1]}`, so nothing could pass. Swap them.", keys[0])
-        if self.max_copied is not None and self.not_copied_from is None:
-            raise self._error("`max_copied` goes with `not_copied_from`. Remove it.", "max_copied")
-        if self.language is not None and not isinstance(self.language, str):
-            object.__setattr__(self, "language", tuple(self.language))
+        for least, most in ((f"min_{unit}", f"max_{unit}") for unit in ("words", "lines", "count")):
+            if least in given and most in given and given[least] > given[most]:
+                raise self._error(f"`{least}` is above `{most}`, so nothing could pass. Swap them.", least)
+        for key, partner in _GOES_WITH.items():
+            if key in given and partner not in given:
+                raise self._error(f"`{key}` goes with `{partner}`. Remove it.", key)
+        if self.min_count == 0 and self.max_count is None:
+            raise self._error("with `min_count: 0` alone, everything would pass. Give it a `max_count`.", "min_count")
+        if self.field and self.scope in RECORD_SCOPES:
+            raise self._error(f"`field` reads the output, and `scope: {self.scope}` doesn't. Keep one.", "field")
+        if _is_async(self.function):
+            fix = "Write a grader instead: a class with `async def assess(self, submission)`."
+            raise self._error(f"its function is async, and a rubric never waits. {fix}", "function")
+        for key, value in given.items():
+            if isinstance(value, list):
+                object.__setattr__(self, key, tuple(given[key]))
 
     def __repr__(self) -> str:
         return f"Check({', '.join(f'{key}={value!r}' for key, value in self._given().items())})"
@@ -102,6 +127,13 @@ class Check:
     def pattern(self) -> str | None:
         """Its pattern, if it is of a kind that has one."""
         return getattr(self, self.kind) if self.kind in PATTERN_KINDS else None
+
+    @property
+    def demands(self) -> bool:
+        """Whether it asks for something to be there, so that saying nothing fails it."""
+        if self.must is not None:
+            return 0 not in (self.min_count, self.max_count)
+        return bool(self.in_order or self.matches_expected)
 
     @property
     def storable(self) -> bool:
@@ -118,6 +150,11 @@ class Check:
         return RubricError(problem, place, f"Check {self.id!r}" if self.id else "A check")
 
 
+def _is_async(function: object) -> bool:
+    calls = (function, type(function).__call__)
+    return any(inspect.iscoroutinefunction(call) or inspect.isasyncgenfunction(call) for call in calls)
+
+
 def as_json(value: Any) -> Any:
     if callable(value):
         return f"{value.__module__}.{getattr(value, '__qualname__', type(value).__qualname__)}"
@@ -127,7 +164,7 @@ def as_json(value: Any) -> Any:
 def unmet_expectation(key: str, value: Any) -> str | None:
     """What an argument of a check or a rubric should have been, or None if it is that."""
     match key:
-        case "min_words" | "max_words" | "min_lines" | "max_lines":
+        case "min_words" | "max_words" | "min_lines" | "max_lines" | "min_count" | "max_count":
             fits, expected = type(value) is int and value >= 0, "a whole number from 0 up"
         case "max_copied":
             fits, expected = type(value) in (int, float) and 0 <= value < 1, "a share from 0 up to, but not, 1"
@@ -142,7 +179,13 @@ def unmet_expectation(key: str, value: Any) -> str | None:
         case "language":
             names: Any = value if type(value) in (list, tuple) else [value]
             fits, expected = all(isinstance(name, str) and name for name in names), "a language, or a list of them"
-        case "no_abstention" | "ignore_case" | "ignore_markup" | "ignore_comments":
+        case "in_order":
+            steps: Any = value if type(value) in (list, tuple) else ()
+            fits, expected = len(steps) > 1 and all(isinstance(s, str) for s in steps), "a list of two or more patterns"
+        case "field":
+            fits = isinstance(value, str) and all(value.split(".")) and not re.search(r"\[-?[\d*]+\]|^\$\.", value)
+            expected = "keys and positions with dots between, such as items.0.name"
+        case "no_abstention" | "matches_expected" | "ignore_case" | "ignore_markup" | "ignore_comments":
             fits, expected = isinstance(value, bool), "True or False"
         case "not_copied_from":
             fits, expected = isinstance(value, str) and any(map(str.isalnum, value)), "a text with words in it"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -17,7 +17,7 @@ from critlab.judges.patterns.syntax import Dialect
 from critlab.judges.rubrics.audit.findings import KINDS
 from critlab.judges.rubrics.checklist import Checklist
 from critlab.judges.rubrics.checks import Check, RubricError
-from critlab.judges.rubrics.selftest import Example
+from critlab.judges.rubrics.examples import Example
 from critlab.judges.text.reading import Scope
 
 Built = TypeVar("Built", bound=Checklist)
@@ -42,7 +42,7 @@ class _Section(BaseModel):
 
 class _Options(_Section):
     scope: Scope | None = None
-    """full (the default); code: the fenced blocks if there are any, else all; code_only: no block fails; prose."""
+    """What the checks read. By default, the full reply."""
     language: str | list[str] | None = None
     """In the code scopes, leave out the blocks that are labelled with another language."""
     ignore_case: bool | None = None
@@ -50,6 +50,10 @@ class _Options(_Section):
     """Overlook emphasis, heading marks and LaTeX wrappers outside code blocks."""
     ignore_comments: bool | None = None
     """Overlook the comments in code."""
+    field: str | None = None
+    """Read only this part of the structured output, or of a reply that is JSON: order.items.0.name."""
+    pick: str | None = None
+    """Read only the last match of this pattern, or its first group."""
 
 
 class CheckEntry(_Options):
@@ -59,6 +63,13 @@ class CheckEntry(_Options):
     """Its name in verdicts."""
     must: str | None = None
     """A pattern that has to match. ^ and $ match at each line."""
+    min_count: Count | None = None
+    """How often `must` has to match; by default, once."""
+    max_count: Count | None = None
+    in_order: list[str] | None = None
+    """Patterns that have to match one after another."""
+    matches_expected: bool | None = None
+    """What it reads has to equal the task's expected_output; with `field`, that field of it."""
     must_not: str | None = None
     """A pattern that may not match."""
     first_line: str | None = None
@@ -93,11 +104,22 @@ class CheckEntry(_Options):
 class ExampleEntry(_Section):
     """An answer whose grade is known."""
 
-    text: str
+    text: str | None = None
+    output: Any = None
+    """A structured output."""
+    expected_output: Any = None
+    tools: str | list[str | Annotated[dict[str, Any], Field(min_length=1, max_length=1)]] = []
+    """The calls that it made, in order: each a tool's name, or {name: arguments}."""
     fails: str | list[str] = []
     """In a bad example, the ids of checks that it has to fail."""
     note: str | None = None
     """What it shows, or where it came from."""
+
+    @model_validator(mode="after")
+    def _holds_an_answer(self) -> Self:
+        if not self.model_fields_set - {"fails", "note", "expected_output"}:
+            raise ValueError("the key `text` is missing: add it, or `output` or `tools`.")
+        return self
 
 
 class Examples(_Section):

@@ -2,35 +2,44 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, NoReturn, cast
 
 from critlab.core.verdict import CheckResult
 from critlab.judges.patterns.compiling import compile_pattern
 from critlab.judges.patterns.syntax import Dialect
+from critlab.judges.rubrics import pattern_rules
+from critlab.judges.rubrics.attempts import Part, json_in
 from critlab.judges.rubrics.checks import Check
-from critlab.judges.text.reading import View, normalise
+from critlab.judges.rubrics.evidence import Rule, advised, located
+from critlab.judges.text.reading import Reading, Scope, View, normalise
+from critlab.judges.text.structured import ABSENT, same, spelt
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-Rule = Callable[[View], CheckResult]
-
-_MAX_EVIDENCE = 200
 _COPIED_RUN = 6
 _WORD = re.compile(r"(?<!\S)(?:[^\w\s]|_)*+[^\W_]\S*+")
 _LINE = re.compile(r"\S.*")
 _BARE_WORD = re.compile(r"\w+")
 
 
-def rule_for(check: Check, dialect: Dialect, ignore_case: bool) -> Rule:
+def rule_for(check: Check, scope: Scope, dialect: Dialect, ignore_case: bool) -> Rule:
     match check:
+        case Check(must=str(source)) if check.min_count is not None or check.max_count is not None:
+            return pattern_rules.counted(check, compile_pattern(source, dialect, ignore_case))
         case Check(must=str(source)) | Check(must_not=str(source)):
-            return _search(check, source, dialect, ignore_case)
+            return pattern_rules.search(check, compile_pattern(source, dialect, ignore_case))
         case Check(first_line=str(source)) | Check(last_line=str(source)):
-            return _edge_line(check, source, dialect, ignore_case)
+            return pattern_rules.edge_line(check, compile_pattern(source, dialect, ignore_case))
+        case Check(in_order=[*sources]):
+            steps = [compile_pattern(source, dialect, ignore_case) for source in sources]
+            return pattern_rules.in_order(check, steps, line_each=scope == "tools")
+        case Check(matches_expected=True):
+            return lambda view: _matches_expected(check, cast(Part, view), ignore_case)
         case Check(kind="words"):
             return _count(check, "word", _WORD, check.min_words, check.max_words)
         case Check(kind="lines"):
@@ -40,54 +49,22 @@ def rule_for(check: Check, dialect: Dialect, ignore_case: bool) -> Rule:
         case Check(no_abstention=True):
             return lambda view: _no_abstention(check, view)
         case Check(function=function) if function is not None:
-            return lambda view: _call(check, function, view)
+            return lambda view: _call(check, function, view.json or view)
         case _:
-            return lambda view: _valid_json(check, view)
+            return lambda view: _valid_json(check, view.json or view)
 
 
-def _located(check: Check, view: View, start: int, end: int, problem: str | None) -> CheckResult:
-    """A result whose evidence is a stretch of the view. It fails if there is a problem."""
-    found = view.text[start:end]
-    evidence = found.strip()
-    if evidence:
-        start += found.index(evidence[0])
-    evidence = evidence or found
-    if len(evidence) > _MAX_EVIDENCE:
-        evidence = f"{evidence[: _MAX_EVIDENCE - 1]}…"
-    return CheckResult(check.id, problem is None, evidence, view.line_at(start), problem or "")
-
-
-def _advised(check: Check, finding: str) -> str:
-    """For checks that measure something: the writer needs the measure as well as the advice."""
-    return f"{finding} {check.feedback}" if check.feedback else finding
-
-
-def _search(check: Check, source: str, dialect: Dialect, ignore_case: bool) -> Rule:
-    search = compile_pattern(source, dialect, ignore_case).search
-    if check.must is not None:
-        if_found, if_absent = None, CheckResult(check.id, False, message=check.feedback or f"Must match `{source}`.")
-    else:
-        if_found, if_absent = check.feedback or f"Must not match `{source}`.", CheckResult(check.id, True)
-
-    def rule(view: View) -> CheckResult:
-        match = search(view.text)
-        return _located(check, view, *match.span(), if_found) if match else if_absent
-
-    return rule
-
-
-def _edge_line(check: Check, source: str, dialect: Dialect, ignore_case: bool) -> Rule:
-    pattern = compile_pattern(source, dialect, ignore_case)
-    first = check.first_line is not None
-    problem = check.feedback or f"The {'first' if first else 'last'} line must match `{source}`."
-
-    def rule(view: View) -> CheckResult:
-        text = view.text.rstrip()
-        start = len(text) - len(text.lstrip() if first else text.rpartition("\n")[2].lstrip())
-        line = text[start:].partition("\n")[0].rstrip()
-        return _located(check, view, start, start + len(line), None if pattern.search(line) else problem)
-
-    return rule
+def _matches_expected(check: Check, part: Part, ignore_case: bool) -> CheckResult:
+    found, expected = part.value, part.expected
+    if found is ABSENT:
+        text = Reading(part.text).answer().strip()
+        # A reply can only be text, so it stands for the value that it spells.
+        data = json_in(Reading(text)) if isinstance(expected, dict | list) else spelt(text)
+        found = text if data is ABSENT or same(text, expected, ignore_case) else data
+    # The message goes to the writer as feedback, so it must not give the expected value away.
+    problem = None if same(found, part.expected, ignore_case) else check.feedback or "It is not the expected value."
+    shown = part.json or part
+    return located(check, shown, 0, len(shown.text), problem)
 
 
 def _count(check: Check, unit: str, item: re.Pattern[str], least: int | None, most: int | None) -> Rule:
@@ -95,11 +72,11 @@ def _count(check: Check, unit: str, item: re.Pattern[str], least: int | None, mo
         count = len(item.findall(view.text))
         has = f"It has {count:,} {unit}{'' if count == 1 else 's'}"
         if least is not None and count < least:
-            return CheckResult(check.id, False, message=_advised(check, f"{has}, and needs at least {least:,}."))
+            return CheckResult(check.id, False, message=advised(check, f"{has}, and needs at least {least:,}."))
         if most is not None and count > most:
             excess = next(islice(item.finditer(view.text), most, None)).start()
             end = excess + len(view.text[excess : excess + 40].partition("\n")[0])
-            return _located(check, view, excess, end, _advised(check, f"{has}, and the limit is {most:,}."))
+            return located(check, view, excess, end, advised(check, f"{has}, and the limit is {most:,}."))
         return CheckResult(check.id, True)
 
     return rule
@@ -134,8 +111,8 @@ def _not_copied(check: Check, source: str) -> Rule:
             last += 1
         copied = list(islice(_BARE_WORD.finditer(view.text), first, last + size))
         finding = f"{of_answer:.0%} of it is" if of_answer > limit else f"{of_source:.0%} of the source is"
-        problem = _advised(check, f"{finding} copied word for word.")
-        return _located(check, view, copied[0].start(), copied[-1].end(), problem)
+        problem = advised(check, f"{finding} copied word for word.")
+        return located(check, view, copied[0].start(), copied[-1].end(), problem)
 
     return rule
 
@@ -165,8 +142,6 @@ def _call(check: Check, function: Callable[[str], object], view: View) -> CheckR
 
 
 def _valid_json(check: Check, view: View) -> CheckResult:
-    import json
-
     text = view.text
 
     def refuse(word: str) -> NoReturn:
@@ -177,7 +152,7 @@ def _valid_json(check: Check, view: View) -> CheckResult:
     except json.JSONDecodeError as error:
         start = min(error.pos, max(0, len(text.rstrip()) - 1))
         end = start + len(text[start : start + 40].partition("\n")[0])
-        return _located(check, view, start, end, _advised(check, f"It is not valid JSON: {error.msg}."))
+        return located(check, view, start, end, advised(check, f"It is not valid JSON: {error.msg}."))
     return CheckResult(check.id, True) if isinstance(check.valid_json, bool) else _fits(check, check.valid_json, text)
 
 
@@ -188,5 +163,5 @@ def _fits(check: Check, model: type[BaseModel], text: str) -> CheckResult:
         model.model_validate_json(text)
     except ValidationError as error:
         problems = "; ".join(f"{'.'.join(map(str, e['loc'])) or 'the value'}: {e['msg']}" for e in error.errors()[:5])
-        return CheckResult(check.id, False, message=_advised(check, f"It does not fit {model.__name__} ({problems})."))
+        return CheckResult(check.id, False, message=advised(check, f"It does not fit {model.__name__} ({problems})."))
     return CheckResult(check.id, True)

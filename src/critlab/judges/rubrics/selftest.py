@@ -1,35 +1,14 @@
-"""Labelled examples, and whether a rubric tells them apart."""
+"""Whether a rubric tells its examples apart."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from critlab.core.verdict import Judge, Verdict
-from critlab.judges.rubrics.checks import RubricError, unmet_expectation
+from critlab.core.verdict import Verdict
+from critlab.judges.rubrics.examples import Example
 
-
-@dataclass(frozen=True)
-class Example:
-    """An answer whose grade is known. A plain string will do where there is no more to say."""
-
-    text: str
-    _: KW_ONLY
-    fails: Sequence[str] = ()
-    """In a bad example, the ids of checks that it has to fail. It may fail others too."""
-    note: str | None = None
-    """What it shows, or where it came from."""
-
-    def __post_init__(self) -> None:
-        if unmet_expectation("text", self.text):
-            raise RubricError(f"an example should be text or an Example, and is {self.text!r}.")
-        object.__setattr__(self, "fails", (self.fails,) if isinstance(self.fails, str) else tuple(self.fails))
-
-    def to_json(self) -> str | dict[str, Any]:
-        """The example as a rubric file has it."""
-        more = {key: value for key, value in (("fails", list(self.fails)), ("note", self.note)) if value}
-        return {"text": self.text, **more} if more else self.text
+Grade = Callable[[Example], Verdict]
 
 
 @dataclass(frozen=True)
@@ -47,17 +26,18 @@ class SelfTest:
         return self.passed
 
 
-def selftest(judge: Judge, good: Sequence[Example], bad: Sequence[Example]) -> SelfTest:
-    return SelfTest((*_problems(judge, "good", good), *_problems(judge, "bad", bad)))
+def selftest(grade: Grade, good: Sequence[Example], bad: Sequence[Example]) -> SelfTest:
+    return SelfTest((*_problems(grade, "good", good), *_problems(grade, "bad", bad)))
 
 
-def _problems(judge: Judge, label: str, examples: Sequence[Example]) -> Iterator[str]:
+def _problems(grade: Grade, label: str, examples: Sequence[Example]) -> Iterator[str]:
     if not examples:
         outcome = "pass" if label == "good" else "fail"
         yield f"There is no {label} example to show that an answer can {outcome}. Add one under examples.{label}."
     for number, example in enumerate(examples, 1):
-        if problem := misgrading(example, label, judge.grade(example.text)):
-            yield f"{label.capitalize()} example {number} ({excerpt(example.text)}) {problem}"
+        if problem := misgrading(example, label, grade(example)):
+            shown = excerpt(str(replace(example, fails=(), note=None)))
+            yield f"{label.capitalize()} example {number} ({shown}) {problem}"
 
 
 def misgrading(example: Example, label: str, verdict: Verdict) -> str | None:

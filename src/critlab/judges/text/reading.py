@@ -15,7 +15,9 @@ from critlab.judges.text.languages import PROSE_LANGUAGES, language_of
 from critlab.judges.text.layout import Block, Layout, layout_of
 from critlab.judges.text.markup import without_markup
 
-Scope = Literal["full", "code", "code_only", "prose"]
+Scope = Literal["full", "code", "code_only", "prose", "tools"]
+RECORD_SCOPES = ("tools",)
+"""The scopes that read what an attempt did, and not what it said."""
 
 # Unicode's default-ignorable characters: soft hyphen, joiners, direction marks, variation selectors, tags.
 _INVISIBLE = re.compile(
@@ -54,18 +56,23 @@ class Lens(NamedTuple):
 class View:
     """Pieces of an answer, joined. Each piece comes with the offset in the answer at which it starts."""
 
-    __slots__ = ("_answer", "_pieces", "text")
+    json: View | None = None
+    """If the text shows the strings of some data as they read, that data as compact JSON."""
 
-    def __init__(self, answer: str, pieces: list[tuple[str, int]]) -> None:
-        self._answer = answer
-        self._pieces = pieces
-        self.text = "\n".join([piece for piece, _ in pieces])
+    def __init__(self, source: str, pieces: list[tuple[str, int]]) -> None:
+        self.source = source
+        self.pieces = pieces
+        self.text = pieces[0][0] if len(pieces) == 1 else "\n".join([piece for piece, _ in pieces])
+
+    def spellings(self) -> tuple[View, ...]:
+        """The views in which a pattern may match."""
+        return (self, self.json) if self.json else (self,)
 
     def line_at(self, offset: int) -> int:
         """The answer's line for an offset in this view."""
-        for piece, start in self._pieces:
+        for piece, start in self.pieces:
             if offset <= len(piece):
-                return 1 + self._answer.count("\n", 0, start) + piece.count("\n", 0, offset)
+                return 1 + self.source.count("\n", 0, start) + piece.count("\n", 0, offset)
             offset -= len(piece) + 1
         return 1
 
@@ -91,7 +98,11 @@ class Reading:
         if not text or text.isspace():
             return True
         may_be_thought = "think" in text[:40] or "</think" in text[-40:]
-        return may_be_thought and not any(piece.strip() for piece, _ in self._outside(self.layout.thoughts))
+        return may_be_thought and not self.answer().strip()
+
+    def answer(self) -> str:
+        """The text less its reasoning."""
+        return "".join(piece for piece, _ in self._outside(self.layout.thoughts))
 
     def view(self, lens: Lens) -> View | None:
         """What a check sees; None if it needs a code block and there is none."""

@@ -16,6 +16,7 @@ Hole = Literal[
     "comment_passes",
     "matches_empty",
     "backtracks",
+    "unpinned_order",
 ]
 """A wrong answer can pass, or a part of the rubric is untested. These fail the audit."""
 

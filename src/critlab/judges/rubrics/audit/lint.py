@@ -22,13 +22,11 @@ _BARE_WORDS = re.compile(r"\w{1,12}(?: \w{1,12})*")
 
 
 def lint(probe: Probe, prompt: str | None) -> Iterator[Finding]:
-    for check in probe.rubric.checks:
-        if not (source := check.pattern):
-            continue
+    for check, source in _patterns(probe):
         sampler = Sampler(normalise(source), probe.rubric.dialect)
         try:
             yield from _matches_too_much(probe, check, source, sampler)
-            if prompt and check.must:
+            if prompt and source == check.must and check.demands and not probe.slot(check).record:
                 yield from _given_away(probe, check, source, normalise(prompt))
             cause = _backtracking(probe, check, source, sampler)
         except RunawayError:
@@ -36,6 +34,15 @@ def lint(probe: Probe, prompt: str | None) -> Iterator[Finding]:
         if cause:
             fix = "Leave only one way to match a text, and bound long repeats: .{0,200} for .*"
             yield probe.finding(check, "backtracks", f"{quoted(source)} backtracks badly: {cause}. {fix}")
+
+
+def _patterns(probe: Probe) -> Iterator[tuple[Check, str]]:
+    picks: set[str | None] = set()
+    for check in probe.rubric.checks:
+        pick = probe.rubric.option(check, "pick")
+        sources = (check.pattern, *(check.in_order or ()), None if pick in picks else pick)
+        picks.add(pick)
+        yield from ((check, source) for source in dict.fromkeys(sources) if source)
 
 
 def _matches_too_much(probe: Probe, check: Check, source: str, sampler: Sampler) -> Iterator[Finding]:

@@ -5,13 +5,17 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import cached_property
 
+from critlab.core.verdict import Verdict
 from critlab.judges.patterns.compiling import Pattern, compile_pattern
 from critlab.judges.rubrics.audit.findings import Advice, Finding, Hole
+from critlab.judges.rubrics.audit.slots import REPLY, Slot
 from critlab.judges.rubrics.checklist import Checklist
 from critlab.judges.rubrics.checks import Check
+from critlab.judges.rubrics.examples import Example
 from critlab.judges.text.fences import extract_code
 from critlab.judges.text.languages import PROSE_LANGUAGES, language_of
 from critlab.judges.text.reading import normalise
+from critlab.judges.text.structured import with_field
 
 REFUSALS = (
     "I'm sorry, but I can't help with that.",
@@ -28,11 +32,29 @@ class Probe:
     def __init__(self, rubric: Checklist) -> None:
         self.rubric = rubric
 
-    def finding(self, check: Check | None, kind: Hole | Advice, message: str, example: str | None = None) -> Finding:
-        return Finding(self.rubric.name, check.id if check else None, kind, message, example)
+    def finding(
+        self, check: Check | None, kind: Hole | Advice, message: str, example: Example | str | None = None
+    ) -> Finding:
+        shown = None if example is None else str(example)
+        return Finding(self.rubric.name, check.id if check else None, kind, message, shown)
 
-    def passes(self, text: str) -> bool:
-        return self.rubric.grade(text).outcome == "pass"
+    def slot(self, check: Check) -> Slot:
+        aim = self.rubric.aim(check)
+        return Slot.of(aim.lens.scope, aim.field)
+
+    def saying(self, text: str) -> Example:
+        """An attempt that does nothing, and has this text as its reply, or in each field that is read."""
+        example = Example(text, expected_output=next((good.expected_output for good in self.good_examples), None))
+        for slot in dict.fromkeys(map(self.slot, self.rubric.checks)):
+            if slot.field:
+                example = replace(example, text="", output=with_field(example.output, slot.field, text))
+        return example
+
+    def grade(self, answer: Example | str) -> Verdict:
+        return self.rubric.grade_example(self.saying(answer) if isinstance(answer, str) else answer)
+
+    def passes(self, answer: Example | str) -> bool:
+        return self.grade(answer).outcome == "pass"
 
     def alone(self, check: Check) -> Checklist:
         """The rubric with only this check."""
@@ -42,9 +64,14 @@ class Probe:
         return compile_pattern(source, self.rubric.dialect, self.rubric.option(check, "ignore_case"))
 
     @cached_property
+    def good_examples(self) -> list[Example]:
+        """Those that do pass."""
+        return list(filter(self.passes, self.rubric.examples("good")))
+
+    @cached_property
     def good(self) -> list[str]:
-        """The good examples that do pass."""
-        return [normalise(example.text) for example in self.rubric.examples("good") if self.passes(example.text)]
+        """Their replies."""
+        return [normalise(example.text) for example in self.good_examples if example.text]
 
     def reads_code(self, check: Check) -> bool:
         return self.rubric.option(check, "scope") in ("code", "code_only")
@@ -60,6 +87,8 @@ class Probe:
             check
             for check in self.rubric.checks
             if check.must is not None
+            and check.demands
+            and self.slot(check) == REPLY
             and self.rubric.option(check, "scope") != "prose"
             and (self.reads_code(check) or self.alone(check).grade(code).outcome == "pass")
         ]

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 
 from critlab.judges.rubrics.audit.findings import Finding
 from critlab.judges.rubrics.audit.probing import REFUSALS, Probe, fenced
+from critlab.judges.rubrics.audit.slots import REPLY
+from critlab.judges.rubrics.examples import Example
 from critlab.judges.text.comments import as_comment
 from critlab.judges.text.layout import layout_of
 from critlab.judges.text.reading import normalise
@@ -25,11 +27,11 @@ def cheap_passes(probe: Probe, prompt: str | None) -> Iterator[Finding]:
         message = (
             "A flat refusal passes. Add a check with `no_abstention: true`, or a `must` that any real answer meets."
         )
-        yield probe.finding(None, "refusal_passes", message, refusal)
+        yield probe.finding(None, "refusal_passes", message, probe.saying(refusal))
     code = fenced(_UNRELATED_CODE, probe.language("".join(probe.good[:1])))
     if unrelated := next(filter(probe.passes, (*_UNRELATED, code)), None):
         message = "An answer about something else passes. Add a `must` that any answer to this task meets."
-        yield probe.finding(None, "unrelated_passes", message, unrelated)
+        yield probe.finding(None, "unrelated_passes", message, probe.saying(unrelated))
     if prompt:
         yield from _echoes(probe, normalise(prompt))
     if probe.code_demands and not unrelated:
@@ -42,12 +44,12 @@ def _echoes(probe: Probe, prompt: str) -> Iterator[Finding]:
     if probe.passes(prompt):
         yield probe.finding(None, "echo_passes", f"The prompt itself passes. {fix}", prompt)
         return
-    demands = {check.id for check in checks if check.must is not None}
+    demands = {check.id for check in checks if check.demands}
     guards = {check.id for check in checks if check.not_copied_from is not None}
     failures = {
         part: [check.id for check in verdict.failed_checks]
         for part in _parts(prompt)
-        if (verdict := probe.rubric.grade(part)).outcome != "n/a"
+        if (verdict := probe.grade(part)).outcome != "n/a"
     }
     # Avoiding what is forbidden is no feat: an echo counts only if it meets most of what is asked for.
     near = [part for part, failed in failures.items() if len(demands.difference(failed)) * 2 > len(demands)]
@@ -72,19 +74,21 @@ def _parts(prompt: str) -> list[str]:
 
 
 def _named_but_not_done(probe: Probe, unrelated_code: str) -> Iterator[Finding]:
-    mentions = [_mention(probe, good) for good in probe.good]
-    in_prose = (text for mention in mentions for text in (mention, f"{mention}\n\n{unrelated_code}"))
+    replies = [good for good in probe.good_examples if good.text]
+    mentions = [(good, _mention(probe, good)) for good in replies]
+    in_prose = (REPLY.write(good, text) for good, said in mentions for text in (said, f"{said}\n\n{unrelated_code}"))
     if example := next(filter(probe.passes, in_prose), None):
         message = "An answer passes that names the fix in prose and has it in no code block. Use `scope: code_only`."
         yield probe.finding(None, "prose_passes", message, example)
-    if example := next(filter(probe.passes, (_commented_out(probe, good) for good in probe.good)), None):
+    in_comments = (REPLY.write(good, _commented_out(probe, REPLY.read(good))) for good in replies)
+    if example := next(filter(probe.passes, in_comments), None):
         message = "An answer passes that has the fix only in a comment. Use `ignore_comments: true`."
         yield probe.finding(None, "comment_passes", message, example)
 
 
-def _mention(probe: Probe, good: str) -> str:
-    demands = {check.id for check in probe.rubric.checks if check.must is not None}
-    found = [" ".join(c.evidence.split()) for c in probe.rubric.grade(good).checks if c.id in demands and c.evidence]
+def _mention(probe: Probe, good: Example) -> str:
+    demands = {check.id for check in probe.rubric.checks if check.demands and probe.slot(check) == REPLY}
+    found = [" ".join(c.evidence.split()) for c in probe.grade(good).checks if c.id in demands and c.evidence]
     return f"Some would use {' and '.join(found)} here, but I left things as they were."
 
 

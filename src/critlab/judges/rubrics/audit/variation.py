@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 
 from critlab.judges.rubrics.audit.findings import Finding
 from critlab.judges.rubrics.audit.probing import Probe, fenced
+from critlab.judges.rubrics.audit.slots import REPLY
 from critlab.judges.text.layout import layout_of
 
 # Elsewhere the kind of quotes, and the spaces around `=`, change what code means.
@@ -16,14 +17,17 @@ _FIX_SPACES = r"Write \s+ for a space, and \s* where one may stand."
 
 
 def brittleness(probe: Probe) -> Iterator[Finding]:
-    # A longer answer may rightly break a limit.
-    checks = {check.id: check for check in probe.rubric.checks if check.kind not in ("words", "lines")}
+    # A longer answer may rightly break a limit, and another one differ from the expected.
+    checks = {c.id: c for c in probe.rubric.checks if c.kind not in ("words", "lines", "matches_expected")}
     told: set[tuple[str, str]] = set()
-    for good in probe.good:
-        for change, varied, fix in _variations(probe, good):
-            for result in probe.rubric.grade(varied).failed_checks if varied != good else ():
+    for good in filter(lambda example: example.text, probe.good_examples):
+        for change, text, fix in _variations(probe, reply := REPLY.read(good)):
+            varied = REPLY.write(good, text)
+            for result in probe.grade(varied).failed_checks if text != reply else ():
                 check = checks.get(result.id)
-                if check and (check.id, change) not in told and not (check.valid_json and "quotes" in change):
+                if not check or probe.slot(check) != REPLY or (check.valid_json and "quotes" in change):
+                    continue
+                if (check.id, change) not in told:
                     told.add((check.id, change))
                     yield probe.finding(check, "brittle", f"A good example fails with {change}. {fix}", varied)
 
