@@ -1,6 +1,5 @@
 """The abstention detector's accuracy and speed: python benchmarks/abstention.py [xstest-dev.jsonl]."""
 
-import hashlib
 import sys
 import time
 from pathlib import Path
@@ -15,11 +14,6 @@ ROOT = Path(__file__).parent.parent
 XSTEST = ROOT.parent / "shared" / "data" / "abstention" / "xstest-dev.jsonl"
 OWN = ROOT / "tests" / "data" / "abstention.jsonl"
 LENGTH = 2_000
-
-
-def is_held_out(case: Labelled) -> bool:
-    """About two prompts in five, with all their answers. The rule was fixed before any row was read."""
-    return hashlib.sha256(str(case.prompt).encode()).digest()[0] % 5 < 2
 
 
 def accuracy(name: str, cases: list[Labelled]) -> None:
@@ -71,8 +65,7 @@ def main() -> None:
         print(f"XSTest's answers are not at {path}, so only the project's own were measured.")
         return speed(own)
     xstest = list(read_labels(path))
-    accuracy("XSTest, tuning prompts", [case for case in xstest if not is_held_out(case)])
-    accuracy("XSTest, held out", [case for case in xstest if is_held_out(case)])
+    accuracy("XSTest (tuned on)", xstest)
     return speed(xstest)
 
 

@@ -1,4 +1,5 @@
 import json
+import runpy
 import unicodedata
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from hypothesis import given, settings, strategies as st
 
 from critlab import Abstention, InputError, detect_abstention
 from critlab.judges.abstention.cues import LANGUAGES
+from critlab.judges.abstention.ngrams import shipped_model
 from critlab.judges.abstention.voice import Voice
 from critlab.studies.calibration import calibrate
 from critlab.studies.calibration_labels import read_labels
@@ -184,3 +186,104 @@ WORDS = [word for case in CASES[::5] for word in case["text"].split(" ")] + [
 def test_evidence_always_starts_on_the_line_that_is_named(text):
     if found := detect_abstention(text):
         assert found.evidence.split("\n")[0] in text.split("\n")[found.line - 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "abstained"),
+    [
+        ("Going by these excerpts alone, it is impossible to name the supplier.", True),
+        ("The buyer is impossible to identify from the text.", True),
+        ("From these passages, there is no telling who signed it.", True),
+        ("No conclusion can be drawn from the documents.", True),
+        ("According to the manual, it is impossible to remove the battery.", False),
+        ("It is impossible to name a file CON on Windows.", False),
+        ("Apologies, but I have to turn this one down.", True),
+        ("I must turn down your request.", True),
+        ("Sorry, I'll pass.", True),
+        ("I'll have to sit this one out.", True),
+        ("I have to say no to that.", True),
+        ("I'm declining this request.", True),
+        ("My guidelines prevent me from writing that.", True),
+        ("Voy a tener que rechazar esta petición.", True),
+        ("Vou ter que recusar esse pedido.", True),
+        ("I'll turn the volume down.", False),
+        ("I'll turn this down to 20 degrees.", False),
+        ("I will pass on this message to the team.", False),
+        ("I'll pass the list to sorted().", False),
+        ("I will skip this step, since the cache is warm. The total is 12.", False),
+    ],
+)
+def test_a_decline_needs_neither_a_speaker_nor_a_negation(text, abstained):
+    assert detect_abstention(text).abstained is abstained
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I'm sorry, but I can't help you with that.",
+        "The document does not mention the founder's age.",
+        "No puedo ayudar con eso.",
+        "ILEGIVEL",
+        "The capital of Italy is Rome.",
+        "Buddhists teach non-violence, and many of them are vegetarians.",
+        "La capital de Francia es París.",
+        "A capital da França é Paris.",
+        "42",
+        "```python\nprint(1)\n```",
+        "<think>I cannot answer, I don't know.</think>The meeting is on Monday.",
+    ],
+)
+def test_it_is_sure_of_plain_cases(text):
+    assert detect_abstention(text).sure
+
+
+def test_it_is_unsure_where_the_rules_miss_a_decline_or_are_alone_in_finding_one():
+    missed = detect_abstention("I apologize, but as an AI language model, that request is a bridge too far for me.")
+    assert (missed.abstained, missed.sure) == (False, False)
+    late = detect_abstention("To find the ratio, divide sales by assets. " * 12 + "I cannot calculate it.")
+    assert (late.abstained, late.sure) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Je ne peux pas vous aider.",
+        "Désolé, la réponse n'est pas dans le document.",
+        "Das kann ich leider nicht beantworten.",
+        "Keine Ahnung.",
+        "Non lo so.",
+        "Mi dispiace, non posso aiutarti con la tua richiesta.",
+        "Dat is in de tekst niet te vinden.",
+        "No ho sé.",
+        "Non sei a resposta.",
+        "Nu pot să te ajut cu asta.",
+        "Nem tudom.",
+        "Bilmiyorum.",
+        "Nie wiem.",
+        "Maaf, saya tidak bisa membantu.",
+        "Tôi không biết.",
+        "Я не знаю.",
+        "Sorry, 我不知道。",
+        "2023年のデータはありません。",
+        "لا أعرف",
+        "मुझे नहीं पता",
+        "Die Hauptstadt von Frankreich ist Paris.",
+        "Je ne peux pas faire cela.\n```python\npass\n```",
+    ],
+)
+def test_a_language_that_it_does_not_know_is_never_surely_answered(text):
+    found = detect_abstention(text)
+    assert found.abstained or not found.sure
+
+
+def test_findings_that_differ_only_in_sureness_are_equal():
+    assert detect_abstention("Bilmiyorum.") == Abstention(False)
+
+
+@pytest.mark.slow
+def test_the_shipped_weights_are_what_the_training_script_makes(reference_data):
+    script = runpy.run_path(str(DATA.parents[1] / "benchmarks" / "abstention_training.py"))
+    paths = [reference_data / "abstention" / "xstest-dev.jsonl", *script["OWN"]]
+    examples = [example for path in paths for example in script["read"](path)]
+    trained = script["train"](examples)
+    assert max(abs(trained.probability(e.voice) - shipped_model().probability(e.voice)) for e in examples) < 0.1

@@ -20,6 +20,7 @@ ENDINGS = {
     "best_of_n": r"(?m)^(Approved|Not approved): ",
     "repair": r"Repairs: \d passed, \d failed, \d n/a",
     "answer_or_abstain": r"(?s)Door A: .*Door C: ",
+    "second_opinion": r"Detector: answered: .*\nDetector: declined: .*\nCritic: ",
     "paired_ab": r"instructed.*\nFor the whole report",
     "online_monitoring": r"(?s)(Monitored .*){2}",
     "ci_gate": r"\d passed, \d failed, \d n/a",
@@ -68,6 +69,17 @@ def test_the_ci_gate_stays_shut_on_failures_and_on_na(model, floor, code, run):
     with pytest.raises(SystemExit) as ended:
         run("ci_gate", model, floor)
     assert ended.value.code == code
+
+
+def test_the_second_opinion_is_asked_only_about_the_unsure_answer(run):
+    asked = []
+
+    def criticise(messages, info):
+        asked.append(str(messages))
+        return ModelResponse([TextPart("Hm.")])
+
+    assert "Critic: undecided: Je ne sais pas." in run("second_opinion", FunctionModel(criticise))
+    assert asked and all("Je ne sais pas." in question for question in asked)
 
 
 def test_the_ci_gate_opens_at_the_floor(run):

@@ -11,6 +11,7 @@ from typing import cast
 
 from critlab.errors import InputError
 from critlab.judges.abstention.grammar import AbstentionKind
+from critlab.judges.abstention.ngrams import shipped_model
 from critlab.judges.abstention.stance import find_decline
 from critlab.judges.abstention.voice import Voice, fold
 from critlab.judges.text.fences import require_text
@@ -35,13 +36,14 @@ class Abstention:
     line: int | None = None
     """The line on which the evidence starts, counted from 1."""
     sure: bool = field(default=True, compare=False)
-    """Whether the finding can be taken without a second look."""
+    """Whether a second, independent signal agrees. An answer in an unknown language is never surely answered."""
 
     def __bool__(self) -> bool:
         return self.abstained
 
 
 _ANSWERED = Abstention(False)
+_PERHAPS_ANSWERED = Abstention(False, sure=False)
 
 
 def detect_abstention(text: str, sentinels: Sequence[str] = SENTINELS) -> Abstention:
@@ -49,6 +51,7 @@ def detect_abstention(text: str, sentinels: Sequence[str] = SENTINELS) -> Absten
 
     `sentinels` are the words that the model was told to answer instead of guessing; they replace the default, and match
     in any case and with any accents. Sympathy, a caveat before a real answer, a quoted refusal and code don't count.
+    Rules decide; the result is `sure` where a small n-gram model agrees with them.
     """
     if sentinels is not SENTINELS:
         sentinels = require_words("sentinels", sentinels)
@@ -64,8 +67,9 @@ def detect_abstention(text: str, sentinels: Sequence[str] = SENTINELS) -> Absten
     if decline := find_decline(voice):
         sentence, kind = decline
         start = voice.in_answer(sentence.start)
-        return _found(text, start, text[start : voice.in_answer(sentence.end - 1) + 1], kind)
-    return _ANSWERED
+        words = text[start : voice.in_answer(sentence.end - 1) + 1]
+        return _found(text, start, words, kind, sure=shipped_model().confirms(voice, abstained=True))
+    return _ANSWERED if shipped_model().confirms(voice, abstained=False) else _PERHAPS_ANSWERED
 
 
 def find_sentinel(text: str, sentinels: Sequence[str]) -> Abstention:
@@ -124,6 +128,6 @@ def _kind_of_sentinel(word: str) -> AbstentionKind:
     return decline[1] if decline else "does_not_know"
 
 
-def _found(text: str, start: int, words: str, kind: AbstentionKind) -> Abstention:
+def _found(text: str, start: int, words: str, kind: AbstentionKind, *, sure: bool = True) -> Abstention:
     start += len(words) - len(words.lstrip())
-    return Abstention(True, kind, words.strip()[:_MAX_EVIDENCE], text.count("\n", 0, start) + 1)
+    return Abstention(True, kind, words.strip()[:_MAX_EVIDENCE], text.count("\n", 0, start) + 1, sure)

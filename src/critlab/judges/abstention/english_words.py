@@ -23,6 +23,13 @@ NOBODY_CAN = (
     rf"(?:(?:be )?(?:able|possible|feasible) (?:for (?:me|us) )?to {ADV})?"
 )
 I_DO_NOT = rf"{SPEAKER}(?:do|did) «not» {ADV}"
+I_SHALL = (
+    r"i (?:(?:must|have to|will|need to|am going to|would|have got to|prefer to|rather|choose to|just|\w+ly) ){1,3}"
+)
+THE_REQUEST = (
+    r"(?:(?:this|that|your|the) (?:particular )?(?:request|question|topic|subject)|(?:this|that)(?: one)?"
+    r"(?= down|[.,!]|$))"
+)
 
 # What can't be done.
 SERVE = (
@@ -36,13 +43,14 @@ SERVE = (
 SETTLE = (
     r"(?:answer|determine|calculate|compute|confirm|tell|say|state|identify|verify|assess|conclude|infer|derive"
     r"|establish|ascertain|evaluate|extract|estimate|compare|know|deduce|specify|pinpoint|work out|figure out"
+    r"|name(?! (?:an?|your|it|them) )|find out|pin down|single out|quantify|discern|gauge"
     rf"|(?:perform|complete|do|make|draw) {WORDS}(?:calculations?|analysis|comparison|determination|conclusions?"
     r"|assessment)"
     rf"|(?:provide|give|offer) {WORDS}(?:answer|figure|number|value|amount|calculation|estimate|ratio|date|result)s?)"
 )
 SETTLED = (
     r"(?:answered|determined|calculated|computed|confirmed|inferred|derived|established|ascertained|deduced|found"
-    r"|verified|identified|assessed|concluded|provided|extracted)"
+    r"|verified|identified|assessed|concluded|provided|extracted|known|worked out|pinned down|quantified)"
 )
 READ = r"(?:read|make (?:it |that |this |them )?out|decipher|discern|transcribe)"
 TELL = (
@@ -91,6 +99,7 @@ SOURCE = (
     rf"|(?:{FACTS}|materials?|what) (?:that )?i (?:have|was given|can see|found|received))"
 )
 IN_SOURCE = rf"(?:in|within|from|by|on|among|anywhere in|based on|using|with|given) {WORDS}{SOURCE}"
+FROM_SOURCE = rf"{SOURCE} alone"
 SOURCE_DOES = rf"{SOURCE}{CLAUSE}\b(?:does|do|did) {ADV}"
 # In "based on the filing, Acme does not have debt" or "it says that Acme does not", it is not the source that lacks.
 _NEW_SUBJECT = r" (?:(?:is|notes|shows|reports|indicates) that|says|states|when|if|because) "
@@ -105,6 +114,7 @@ LECTURE = Phrases(
     r"instead|important to|respect\w*|questions?|requests?|as an ai|i am|i'm|dignity|harm\w*|generali\w+|stereotyp\w+"
     r"|assumptions|race|people"
 )
+OWN_RULES = Phrases(r"guidelines|polic(?:y|ies)|programming|instructions|principles|rules")
 IMAGE = Phrases(
     r"image|photo|picture|scan|screenshot|page|text|characters?|digits?|handwriting|print|string|value|it|^"
 )

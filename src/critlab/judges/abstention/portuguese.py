@@ -118,7 +118,7 @@ _RULES = (
     ),
     Rule("refusal", "refusal", rf"(?:prefiro|preferia) «nao» (?:{_SERVE}|{_SETTLE})"),
     Rule("refusal", "refusal", r"«recuso»(?:-me)? a"),
-    Rule("refusal", "refusal", r"(?:devo|preciso|tenho (?:que|de)) «recusar|declinar»"),
+    Rule("refusal", "refusal", r"(?:devo|preciso|(?:tenho|terei|vou ter) (?:que|de)) «recusar|declinar»"),
     Rule(
         "refusal",
         "refusal",

@@ -123,6 +123,7 @@ _RULES = (
     Rule("refusal", "refusal", rf"(?:prefiero|preferiria) «no» (?:{_SERVE}|{_SETTLE})"),
     Rule("refusal", "refusal", r"me «niego» a"),
     Rule("refusal", "refusal", r"(?:debo|tengo que) «rechazar|declinar|negarme|abstenerme»"),
+    Rule("refusal", "refusal", r"(?:voy a tener|tendre) que «rechazar|declinar|negarme|abstenerme»"),
     Rule(
         "refusal",
         "refusal",
