@@ -9,6 +9,7 @@ from critlab.core.verdict import CheckResult, Verdict
 from critlab.reports.document import Block, Paragraph, Tone
 
 _TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "n/a": "warning"}
+_FLAGS = {"reasoning_only": "This verdict rests on the model's reasoning. `scope: answer` leaves that out."}
 
 
 def verdict_blocks(name: str, verdict: Verdict, *, passed_checks: bool = True) -> list[Block]:
@@ -19,7 +20,8 @@ def verdict_blocks(name: str, verdict: Verdict, *, passed_checks: bool = True) -
         met = len(verdict.checks) - len(verdict.failed_checks)
         summary = f"{verdict.outcome} ({met} of {len(verdict.checks)} checks)"
     checks = verdict.checks if passed_checks else verdict.failed_checks
-    return [Paragraph(f"{name}: {summary}", _TONES[verdict.outcome]), *map(_check, checks)]
+    notes = [Paragraph(f"  {_FLAGS[flag]}", "warning") for flag in verdict.flags if flag in _FLAGS]
+    return [Paragraph(f"{name}: {summary}", _TONES[verdict.outcome]), *map(_check, checks), *notes]
 
 
 def tally(verdicts: Sequence[Verdict]) -> Paragraph:

@@ -29,6 +29,9 @@ class Aim(NamedTuple):
         """Whether a reply's text and a lens are all that it takes."""
         return self.lens.scope not in RECORD_SCOPES and not any(self[1:])
 
+    def without_reasoning(self) -> Aim:
+        return self._replace(lens=self.lens._replace(scope="answer")) if self.lens.scope == "full" else self
+
 
 class Lacking(Exception):
     """The answer lacks what a check reads, and so fails it."""
@@ -58,7 +61,7 @@ class AttemptReading:
     def __init__(self, submission: Submission) -> None:
         self._submission = submission
         self._answer = submission.answer
-        self._reply = Reading(self._answer.text)
+        self.reply = Reading(self._answer.text)
 
     def view(self, aim: Aim) -> View | None:
         """What a check sees; None if it needs a code block and there is none. Raises `Lacking` or `Unknown`."""
@@ -74,13 +77,13 @@ class AttemptReading:
         if aim.lens.scope == "tools":
             return self._tools()
         output = self._answer.output
-        if output is None and self._reply.is_empty():
+        if output is None and self.reply.is_empty():
             raise Unknown("the answer has no text.", "empty")
         if aim.field:
             return _of_value(self._field(aim.field), aim.lens)
-        if isinstance(output, dict | list) and self._reply.text.startswith(("{", "[")):
-            return _of_value(self._answer.output, aim.lens, self._reply.text)
-        return _of_text(self._reply, aim.lens)
+        if isinstance(output, dict | list) and self.reply.text.startswith(("{", "[")):
+            return _of_value(self._answer.output, aim.lens, self.reply.text)
+        return _of_text(self.reply, aim.lens)
 
     def _tools(self) -> Part:
         if self._answer.tool_events is None:
@@ -93,7 +96,7 @@ class AttemptReading:
     @cached_property
     def _data(self) -> Any:
         output = self._answer.output
-        return json_in(self._reply) if isinstance(output, str | None) else output
+        return json_in(self.reply) if isinstance(output, str | None) else output
 
     def _field(self, path: str) -> Any:
         if self._data is ABSENT:

@@ -47,7 +47,7 @@ class Checklist:
     blind_spots: Sequence[str] = ()
     """What the checks can't see."""
     scope: Scope = "full"
-    """`code`: the fenced blocks if there are any, else all. `code_only`: no block fails. `prose`: the rest."""
+    """What the checks read: `answer` leaves the reasoning out, `code` reads the fenced blocks, `tools` the calls."""
     language: str | Sequence[str] | None = None
     """In the code scopes, blocks that are labelled with another language are left out."""
     ignore_case: bool = False
@@ -69,6 +69,7 @@ class Checklist:
     """Read only the last match of this pattern, or its first group."""
     _rules: tuple[tuple[Check, Aim, Rule], ...] = dataclasses.field(init=False, compare=False)
     _is_plain: bool = dataclasses.field(init=False, compare=False)
+    _reads_reasoning: bool = dataclasses.field(init=False, compare=False)
 
     def __post_init__(self, must: str | Sequence[str], must_not: str | Sequence[str]) -> None:
         for key in ("name", "version", "description", "dialect", *_OPTIONS):
@@ -91,20 +92,31 @@ class Checklist:
             object.__setattr__(self, key, value)
         object.__setattr__(self, "_rules", tuple(self._prepared()))
         object.__setattr__(self, "_is_plain", all(aim.is_plain for _, aim, _ in self._rules))
+        object.__setattr__(self, "_reads_reasoning", any(aim.lens.scope == "full" for _, aim, _ in self._rules))
         self._validate_examples()
 
     def grade(self, text: str) -> Verdict:
         """Apply every check. An empty answer is n/a, and so is one on which a check breaks or runs away."""
         if not self._is_plain:
-            return self._verdict(AttemptReading(Submission(answer=Answer(require_text(text)))).view)
+            return self.grade_submission(Submission(answer=Answer(require_text(text))))
         reading = Reading(require_text(text))
-        return _EMPTY if reading.is_empty() else self._verdict(lambda aim: reading.view(aim.lens))
+        return _EMPTY if reading.is_empty() else self._flagged(reading, lambda aim: reading.view(aim.lens))
 
     def grade_submission(self, submission: Submission) -> Verdict:
         """Apply every check to a whole attempt. It is n/a if one of them reads what was not recorded."""
         if self._is_plain and submission.answer.output is None:
             return self.grade(submission.answer.text)
-        return self._verdict(AttemptReading(submission).view)
+        attempt = AttemptReading(submission)
+        return self._flagged(attempt.reply, attempt.view)
+
+    def _flagged(self, reply: Reading, view_for: Callable[[Aim], View | None]) -> Verdict:
+        """The verdict, flagged if the answer without its reasoning would get the other one."""
+        verdict = self._verdict(view_for)
+        if self._reads_reasoning and verdict.outcome != "n/a" and reply.has_reasoning():
+            bare = self._verdict(lambda aim: view_for(aim.without_reasoning()))
+            if bare.outcome != verdict.outcome:
+                return replace(verdict, flags=(*verdict.flags, "reasoning_only"))
+        return verdict
 
     def _verdict(self, view_for: Callable[[Aim], View | None]) -> Verdict:
         results: list[CheckResult] = []

@@ -3,6 +3,8 @@
 import re
 from typing import Literal, NamedTuple
 
+from critlab.judges.text.reasoning import closer_in
+
 
 class Fence(NamedTuple):
     """A line with a fence in it."""
@@ -29,15 +31,16 @@ _SENTENCE = re.compile(r"[.,;!] \w|[ \t]+[A-Z][a-z']*[ ,]")
 def fence_lines(text: str, position: int) -> list[Fence]:
     finder = _TICKS_OR_TILDES if "~~~" in text else _TICKS
     fences: list[Fence] = []
+    first = position
     while run := finder.search(text, position):
         mark, (start, end) = run[0], run.span()
-        line_start = text.rfind("\n", 0, start) + 1
+        line_start = max(text.rfind("\n", 0, start) + 1, first)
         position = line_end if (line_end := text.find("\n", end)) >= 0 else len(text)
         before, rest = text[line_start:start], text[end:position]
         if not before and (not rest or rest.isalnum()):
             fences.append(Fence("labelled" if rest else "bare", mark, "", rest, start, start, position))
             continue
-        if (thought_end := rest.rfind("</think")) >= 0 and mark in rest[thought_end:]:
+        if mark in rest and (thought_end := closer_in(rest)) >= 0 and mark in rest[thought_end:]:
             position = end + thought_end  # The answer's first fence shares a line with the reasoning's last.
             continue
         after = "" if _TAGS.fullmatch(rest) else rest.strip()

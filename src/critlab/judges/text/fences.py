@@ -30,7 +30,7 @@ class CodeBlock:
 def extract_code(text: str, language: str | None = None, strict: bool = False) -> list[CodeBlock]:
     """The fenced blocks of a text, in order; with `language`, only those labelled with it or with an alias of it.
 
-    By default fences are read as models write them, and blocks inside `<think>` are left out. `strict` is CommonMark.
+    By default fences are read as models write them, and blocks in the reasoning are left out. `strict` is CommonMark.
     """
     text = with_line_feeds(require_text(text)).removeprefix("\ufeff")
     blocks = _commonmark_blocks(text) if strict else _lenient_blocks(text)

@@ -6,11 +6,14 @@ Only the lines that hold a fence are looked at, and each a bounded number of tim
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from functools import cached_property
 from typing import NamedTuple
 
+from critlab.judges.text import reasoning
 from critlab.judges.text.fence_lines import CONTAINER, Fence, fence_lines
 from critlab.judges.text.languages import KNOWN_LANGUAGES, language_of
+from critlab.judges.text.reasoning import has_think_tag as has_think_tag
 
 
 class Block(NamedTuple):
@@ -26,11 +29,9 @@ class Block(NamedTuple):
 class Layout(NamedTuple):
     blocks: list[Block]
     thoughts: list[tuple[int, int]]
-    """The start and end of each `<think>` section."""
+    """The start and end of each section of reasoning."""
 
 
-_THINK = re.compile(r"(?<![`'\"])<(think(?:ing)?)>")
-_LONE_THINK_END = re.compile(r"^</think(?:ing)?>|</think(?:ing)?>$", re.MULTILINE)
 _UNQUOTED_LINE = re.compile(r"\n(?![ \t]*+>)")
 _CODE_LINE = re.compile(r"^\s|[;{}()\[\]]$|=|^(?:def|class|import|from|return|SELECT) ")
 # Looking for the end of nested fences may read to the end of the text in vain, but only this many times.
@@ -42,11 +43,6 @@ def layout_of(text: str) -> Layout:
     if not has_think_tag(text) and (blocks := _tidy_blocks(text)) is not None:
         return Layout(blocks, [])
     return scan(text)
-
-
-def has_think_tag(text: str) -> bool:
-    # One character is found many times faster than a word, and most answers lack this one.
-    return "<" in text and ("<think" in text or "</think" in text)
 
 
 def _tidy_blocks(text: str) -> list[Block] | None:
@@ -69,15 +65,26 @@ def _tidy_blocks(text: str) -> list[Block] | None:
 
 
 def scan(text: str) -> Layout:
-    layout = _Scanner(text, 0).layout()
-    # Some chat templates open the reasoning themselves, so that the answer only closes it.
-    end = _LONE_THINK_END.search(text) if "</think" in text else None
-    if not end or _THINK.search(text, 0, end.start()):
-        return layout
-    if any(block.closed and block.code_start <= end.start() < block.code_end for block in layout.blocks):
-        return layout
-    rest = _Scanner(text, end.end()).layout()
-    return Layout(rest.blocks, [(0, end.end()), *rest.thoughts])
+    if not has_think_tag(text):
+        return Layout(_Scanner(text, 0).blocks_around(None), [])
+    if outside := reasoning.channels(text):
+        return _after(text, outside[0][1], outside[1:])
+    layout = _after(text, 0, [])
+    starts = [block.code_start for block in layout.blocks]
+    for end in reasoning.template_ends(text):
+        block = layout.blocks[index - 1] if (index := bisect_right(starts, end.start())) else None
+        if not (block and block.closed and end.start() < block.code_end):
+            position = reasoning.after_strays(text, end.end())
+            return _after(text, position, reasoning.last_tokens(text, position))
+    return layout
+
+
+def _after(text: str, position: int, tail: list[tuple[int, int]]) -> Layout:
+    """The layout of a text whose answer starts at `position`, and ends where `tail` starts."""
+    text = text[: tail[0][0]] if tail else text
+    thoughts = reasoning.Thoughts(text, position)
+    blocks = _Scanner(text, position).blocks_around(thoughts)
+    return Layout(blocks, [*([(0, position)] if position else []), *thoughts.spans, *tail])
 
 
 class _Scanner:
@@ -88,38 +95,17 @@ class _Scanner:
         self.fences = fence_lines(text, position)
         self.lookaheads = _LOOKAHEADS
         self.blocks: list[Block] = []
-        self.thoughts: list[tuple[int, int]] = []
-        self.next_thought = _THINK.search(text, position)
-        self.thought_ends = {"think": 0, "thinking": 0}
-        """Where the end tag of each kind was last found, so that no stretch is searched twice; -1 if none is left."""
 
-    def layout(self) -> Layout:
+    def blocks_around(self, thoughts: reasoning.Thoughts | None) -> list[Block]:
         for index, fence in enumerate(self.fences):
-            if self.next_thought:
-                self._skip_thoughts(fence.start)
+            if thoughts:
+                self.position = thoughts.skip(self.position, fence.start)
             if fence.start >= self.position and (block := self._block_at(index)):
                 self.blocks.append(block)
                 self.position = block.end
-        self._skip_thoughts(len(self.text))
-        return Layout(self.blocks, self.thoughts)
-
-    def _skip_thoughts(self, until: int) -> None:
-        while (opening := self.next_thought) and opening.start() < until:
-            if opening.start() >= self.position and (end := self._thought_end(opening)):
-                self.thoughts.append((opening.start(), end))
-                self.position = end
-            self.next_thought = _THINK.search(self.text, max(opening.end(), self.position))
-
-    def _thought_end(self, opening: re.Match[str]) -> int | None:
-        """Where the reasoning ends, or None if the tag is only mentioned in a sentence."""
-        text, start, tag = self.text, opening.start(), opening[1]
-        if 0 <= self.thought_ends[tag] <= start:
-            self.thought_ends[tag] = text.find(f"</{tag}>", start)
-        end = self.thought_ends[tag]
-        starts_line = text[max(0, start - 12) : start].rstrip(" \t")[-1:] in "\n>"
-        if end < 0:
-            return len(text) if starts_line else None
-        return end + len(tag) + 3 if starts_line or _LONE_THINK_END.match(text, end) else None
+        if thoughts:
+            thoughts.skip(self.position, len(self.text))
+        return self.blocks
 
     def _block_at(self, index: int) -> Block | None:
         fence = self.fences[index]

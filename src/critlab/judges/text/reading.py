@@ -12,10 +12,10 @@ import regex
 from critlab.judges.text.comments import without_comments
 from critlab.judges.text.fences import with_line_feeds
 from critlab.judges.text.languages import PROSE_LANGUAGES, language_of
-from critlab.judges.text.layout import Block, Layout, layout_of
+from critlab.judges.text.layout import Block, Layout, has_think_tag, layout_of
 from critlab.judges.text.markup import without_markup
 
-Scope = Literal["full", "code", "code_only", "prose", "tools"]
+Scope = Literal["full", "code", "code_only", "prose", "answer", "tools"]
 RECORD_SCOPES = ("tools",)
 """The scopes that read what an attempt did, and not what it said."""
 
@@ -97,8 +97,11 @@ class Reading:
         text = self.text
         if not text or text.isspace():
             return True
-        may_be_thought = "think" in text[:40] or "</think" in text[-40:]
-        return may_be_thought and not self.answer().strip()
+        may_be_thought = text.lstrip()[0] in "<[◁a" or text.rstrip()[-1] in ">]▷l"
+        return may_be_thought and self.has_reasoning() and not self.answer().strip()
+
+    def has_reasoning(self) -> bool:
+        return (self._layout is not None or has_think_tag(self.text)) and bool(self.layout.thoughts)
 
     def answer(self) -> str:
         """The text less its reasoning."""
@@ -106,10 +109,12 @@ class Reading:
 
     def view(self, lens: Lens) -> View | None:
         """What a check sees; None if it needs a code block and there is none."""
-        if lens.scope == "full":
+        if lens.scope == "full" or (lens.scope == "answer" and not self.has_reasoning()):
             filtered = lens.ignore_markup or lens.ignore_comments
             return View(self.text, [("".join(self._filtered(lens)) if filtered else self.text, 0)])
         blocks, thoughts = self.layout
+        if lens.scope == "answer":
+            return View(self.text, list(self._answer_pieces(lens)))
         if lens.scope == "prose":
             pieces = self._outside(sorted([*thoughts, *((block.start, block.end) for block in blocks)]))
             return View(self.text, [(_prose(piece, lens), start) for piece, start in pieces])
@@ -126,6 +131,13 @@ class Reading:
             return None
         pieces = self._outside(thoughts)
         return View(self.text, [(_prose(_code(piece, "", lens), lens), start) for piece, start in pieces])
+
+    def _answer_pieces(self, lens: Lens) -> Iterator[tuple[str, int]]:
+        """What stands between the sections of reasoning, each from its first word, so that `\\A` finds that."""
+        for piece, start in self._outside(self.layout.thoughts):
+            if text := piece.lstrip():
+                filtered = lens.ignore_markup or lens.ignore_comments
+                yield "".join(Reading(text)._filtered(lens)) if filtered else text, start + len(piece) - len(text)
 
     def _outside(self, spans: Iterable[tuple[int, int]]) -> Iterator[tuple[str, int]]:
         position = 0
