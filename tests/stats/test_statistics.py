@@ -9,6 +9,7 @@ from critlab.stats import significance as statistics
 from critlab.stats.comparison import Tally, compare_arms
 from critlab.stats.intervals import rate_interval, rate_upper_bound
 from critlab.stats.significance import Stratum, holm, paired_t, stratified_exact
+from support.simulated import play, task_rates
 
 counts = st.integers(1, 8).flatmap(lambda graded: st.tuples(st.integers(0, graded), st.just(graded)))
 strata = st.lists(st.tuples(counts, counts).map(lambda pair: Stratum(*pair[0], *pair[1])), min_size=1, max_size=12)
@@ -119,6 +120,28 @@ def test_an_effect_that_the_na_could_undo_is_inconclusive():
     assert comparison.p_these_tasks < 0.01
     assert comparison.conclusion == "inconclusive"
     assert comparison.bounds == pytest.approx((1 / 3, 1))
+
+
+def test_when_only_the_na_stand_in_the_way_the_sentence_starts_with_them_and_the_retry():
+    blocked, open_anyway = compare([(0, 2, 1)] * 4, [(2, 0, 1)] * 4), compare([(1, 1, 1)] * 4, [(1, 1, 1)] * 4)
+    assert blocked.sentence.startswith(
+        "Inconclusive only because of 8 n/a answers: run the same command again with --retry-na"
+    )
+    assert (blocked.blocked_by_na, open_anyway.blocked_by_na) == (True, False)
+
+
+def test_thirty_tasks_that_all_go_from_fail_to_pass_speak_for_tasks_like_them():
+    comparison = compare([(0, 3)] * 30, [(3, 0)] * 30)
+    assert (comparison.generalises, comparison.share_alike) == (True, pytest.approx(0.025 ** (1 / 30)))
+    assert "holds for tasks like these too" in comparison.sentence and "at least 88%" in comparison.sentence
+    assert not compare([(0, 3)] * 5, [(3, 0)] * 5).generalises
+
+
+def test_more_tasks_are_advised_only_for_an_effect_that_has_been_shown():
+    assert "would take about" in compare([(0, 5)] * 8, [(5, 0)] * 2 + [(0, 5)] * 6).sentence
+    rng = random.Random(1)
+    idle = [compare_arms(play(rng, task_rates(rng, 12), 3), "base")[0].sentence for _ in range(200)]
+    assert sum("would take" in sentence or "settle" in sentence for sentence in idle) <= 10
 
 
 def test_an_effect_that_no_na_could_undo_stands():

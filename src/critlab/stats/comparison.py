@@ -2,48 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Literal
 
 from critlab.errors import InputError
-from critlab.stats.significance import ALPHA, Stratum, holm, paired_t, smallest_p, stratified_exact, tasks_needed
+from critlab.stats.intervals import rate_upper_bound
+from critlab.stats.margins import interval_on_these_tasks
+from critlab.stats.significance import ALPHA, holm, paired_t, smallest_p, stratified_exact, tasks_needed
+from critlab.stats.stopping import ONE_LOOK, Looks
+from critlab.stats.tallies import Grid as Grid, Pair, Tally as Tally, as_graded, at_best, at_worst, paired
+from critlab.stats.wording import p_value as p_value, points as points, span
 
 Conclusion = Literal["helps", "hurts", "inconclusive"]
+Settlement = Literal["helps", "hurts", "within_margin"]
 
 # Sizing a study for a smaller effect than this would only chase noise.
 _SMALLEST_EFFECT = 0.05
-
-
-@dataclass(slots=True)
-class Tally:
-    """How one arm's first attempts at one task ended."""
-
-    passed: int = 0
-    failed: int = 0
-    na: int = 0
-
-    @property
-    def graded(self) -> int:
-        return self.passed + self.failed
-
-    @classmethod
-    def total(cls, tallies: Iterable[Tally]) -> Tally:
-        return cls(*map(sum, zip(*((tally.passed, tally.failed, tally.na) for tally in tallies), strict=True)))
-
-    def add(self, outcome: str | None, count: int = 1) -> None:
-        """An answer that the cut has not graded counts as n/a."""
-        if outcome == "pass":
-            self.passed += count
-        elif outcome == "fail":
-            self.failed += count
-        else:
-            self.na += count
-
-
-Grid = Mapping[str, Mapping[str, Tally]]
-"""Tallies by arm, then by task."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +29,8 @@ class Comparison:
     baseline: str
     arm: str
     conclusion: Conclusion
-    """By the exact test at 5%, corrected for the number of arms; and only if no outcome of the n/a could change it."""
+    """By the exact test at 5%, corrected for the number of arms, of slices and of a stopping rule's looks; and only
+    if no outcome of the n/a could change it."""
     tasks: int
     """How many tasks were graded in both arms. Only those are paired."""
     unpaired: tuple[str, ...]
@@ -63,7 +40,7 @@ class Comparison:
     """At 95%, for tasks like these. None with one task, or with the same difference on all."""
     p_these_tasks: float | None
     p_adjusted: float | None
-    """`p_these_tasks` after Holm's correction over the arms."""
+    """`p_these_tasks` after Holm's correction over the arms, and over the slices if this is one."""
     p_like_these: float | None
     smallest_p: float | None
     """The least `p_these_tasks` that this many attempts could have given."""
@@ -80,96 +57,159 @@ class Comparison:
     """About how many tasks would show, on tasks like these, the difference seen (or one of 5 points, if it is less)."""
     generalises: bool
     """Whether the conclusion is also shown for tasks like these."""
+    baseline_rate: float | None = None
+    """The mean over the paired tasks, like `arm_rate`."""
+    arm_rate: float | None = None
+    interval_these_tasks: tuple[float, float] | None = None
+    """At 95% for all the arms, slices and planned looks together, with the n/a at their worst for each end."""
+    na: int = 0
+    """The n/a answers in the two arms."""
+    blocked_by_na: bool = False
+    """Whether the graded answers alone would give a conclusion."""
+    share_alike: float | None = None
+    """Where every task shows one difference: the least share of tasks like these that would, at 95%."""
+    level: float = ALPHA
+    """The `p_adjusted` that a conclusion needs. A stopping rule lowers it."""
+    looks: int = 1
+    """How often the result could be seen and acted on."""
+    p_looks: float | None = None
+    """`p_adjusted`, allowing for the looks. None for one look at a size fixed in advance."""
+    margin: float | None = None
+    """The stopping rule's."""
+    settled: Settlement | None = None
+    """Under a stopping rule, what has been shown."""
 
     @property
     def sentence(self) -> str:
         """The conclusion in plain words."""
         if self.difference is None:
-            return f"Inconclusive: no task was graded in both {self.arm} and {self.baseline}."
+            retry = f" Every task has an n/a: {_RETRY}." if self.na else ""
+            return f"Inconclusive: no task was graded in both {self.arm} and {self.baseline}.{retry}"
         tasks = "this task" if self.tasks == 1 else f"these {self.tasks} tasks"
         size = f"{points(self.difference)} points against {self.baseline}"
-        if self.conclusion == "inconclusive":
-            return f"Inconclusive: {self.arm} scores {size} on {tasks}, but {self._doubt()}; {self._outlook()}."
-        return f"{self.arm} {self.conclusion} on {tasks} ({size}, {self._p()}); {self._outlook()}."
+        if self.conclusion != "inconclusive":
+            return f"{self.arm} {self.conclusion} on {tasks} ({size}, {self._p()}); {self._outlook()}."
+        if self.settled and self.margin and self.interval_these_tasks:
+            return (
+                f"{self.arm} is within {100 * self.margin:g} points of {self.baseline} on {tasks} "
+                f"({span(self.interval_these_tasks)}, allowing for the looks); {self._outlook()}."
+            )
+        if self.blocked_by_na and self.bounds:
+            return (
+                f"Inconclusive only because of {self.na:,} n/a answer{'s' * (self.na > 1)}: {_RETRY}. On the graded "
+                f"answers {self.arm} scores {size} on {tasks} ({self._p()}), but depending on the n/a answers it "
+                f"could be {span(self.bounds)}."
+            )
+        return f"Inconclusive: {self.arm} scores {size} on {tasks}, but {self._doubt()}; {self._outlook()}."
 
     def _p(self) -> str:
         assert self.p_adjusted is not None
-        return p_value(self.p_adjusted) + (" after correction" if self.p_adjusted != self.p_these_tasks else "")
+        plain = p_value(self.p_adjusted) + (" after correction" if self.p_adjusted != self.p_these_tasks else "")
+        if self.p_looks is None:
+            return plain
+        allowing = f"{p_value(self.p_looks)} allowing for"
+        return f"{allowing} the looks" if self.margin is not None else f"{plain}, or {allowing} {self.looks} looks"
 
     def _doubt(self) -> str:
         assert self.p_adjusted is not None and self.smallest_p is not None
-        significant = self.p_adjusted <= ALPHA
-        if self.bounds and (significant or self.bounds[0] < 0 < self.bounds[1]):
-            low, high = map(points, self.bounds)
-            return f"depending on the n/a answers it could be {low} to {high}"
-        if significant:
+        if self.bounds and self.bounds[0] < 0 < self.bounds[1]:
+            return f"depending on the n/a answers it could be {span(self.bounds)}"
+        if self.p_adjusted <= self.level:
             return "the tasks with more graded answers point the other way"
-        if self.smallest_p > ALPHA:
+        if self.smallest_p > self.level:
             return f"so few attempts could never show an effect (at best {p_value(self.smallest_p)})"
         return f"chance could explain that ({self._p()})"
 
     def _outlook(self) -> str:
-        if self.interval is None:
-            why = (
-                "one task says"
-                if self.tasks == 1
-                else "the same difference on every task gives no interval, so it says"
+        holds = "that holds for tasks like these too"
+        if self.share_alike is not None:
+            alike = (
+                f"with the same difference on every task, at least {int(100 * self.share_alike)}% of "
+                f"{'them' if self.generalises else 'tasks like these'} would show it"
             )
-            return f"{why} nothing of tasks like these"
-        spread = f"95% interval {points(self.interval[0])} to {points(self.interval[1])}"
+            return f"{holds} ({alike})" if self.generalises else alike
+        if self.interval is None:
+            return "one task says nothing of tasks like these"
         if self.generalises:
-            return f"that holds for tasks like these too ({spread})"
-        settle = f"about {self.tasks_needed:,} tasks would settle it"
-        if self.tasks_needed is None or self.tasks_needed <= self.tasks:
-            settle = "more graded answers would settle it"
-        return f"for tasks like these it is not shown ({spread}), and {settle}"
+            return f"{holds} (95% interval {span(self.interval)})"
+        if self.conclusion == "inconclusive":  # There may be no effect, and then no number of tasks would show one.
+            return f"for tasks like these the 95% interval is {span(self.interval)}"
+        more = self.tasks_needed is not None and self.tasks_needed > self.tasks
+        needed = f"about {self.tasks_needed:,} tasks" if more else "more tasks"
+        return (
+            f"for tasks like these it is not shown (95% interval {span(self.interval)}), "
+            f"and an effect of this size would take {needed} to show"
+        )
 
 
-def points(fraction: float) -> str:
-    """A difference of rates in percentage points. A t interval can overshoot what is possible, so it is clipped."""
-    value = round(100 * max(-1.0, min(1.0, fraction)), 1)
-    return f"{value:+.1f}".replace("-", "−") if value else "0.0"
+_RETRY = "run the same command again with --retry-na (in Python, retry_na=True)"
 
 
-def p_value(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
-
-
-def compare_arms(grid: Grid, baseline: str) -> list[Comparison]:
+def compare_arms(grid: Grid, baseline: str, looks: Looks = ONE_LOOK) -> list[Comparison]:
     """Every other arm against the baseline, corrected as one family of tests."""
-    if baseline not in grid:
-        raise InputError(f"There is no arm {baseline!r} to be the baseline; the arms are {', '.join(grid)}.")
-    found = [_compare(grid, baseline, arm) for arm in grid if arm != baseline]
-    tested = [(comparison, p) for comparison, p in found if comparison.p_these_tasks is not None]
-    observed = holm([comparison.p_these_tasks or 0.0 for comparison, _ in tested])
-    guarded = holm([p for _, p in tested])
-    concluded = {
-        comparison.arm: _conclude(comparison, p_adjusted, p_guarded, len(tested))
-        for (comparison, _), p_adjusted, p_guarded in zip(tested, observed, guarded, strict=True)
+    return compare_slices({"": grid}, baseline, looks)[""]
+
+
+def compare_slices(grids: Mapping[str, Grid], baseline: str, looks: Looks = ONE_LOOK) -> dict[str, list[Comparison]]:
+    """The same within each of several grids, with all of them corrected as one family."""
+    for grid in grids.values():
+        if baseline not in grid:
+            raise InputError(f"There is no arm {baseline!r} to be the baseline; the arms are {', '.join(grid)}.")
+    family = {
+        (name, arm): list(paired(grid, baseline, arm).items())
+        for name, grid in grids.items()
+        for arm in grid
+        if arm != baseline
     }
-    return [concluded.get(comparison.arm, comparison) for comparison, _ in found]
+    found = {key: _compare(baseline, key[1], pairs) for key, pairs in family.items()}
+    tested = {key: each for key, each in found.items() if each[0].p_these_tasks is not None}
+    observed = holm([comparison.p_these_tasks or 0.0 for comparison, _ in tested.values()])
+    guarded = holm([p for _, p in tested.values()])
+    rounds = max((tally.attempts for pairs in family.values() for _, pair in pairs for tally in pair), default=1)
+    level, concluded = looks.level(rounds), dict[tuple[str, str], Comparison]()
+    for key, p_adjusted, p_guarded in zip(tested, observed, guarded, strict=True):
+        comparison = replace(
+            found[key][0],
+            p_adjusted=p_adjusted,
+            interval_these_tasks=interval_on_these_tasks([pair for _, pair in family[key]], level / len(tested)),
+            level=level,
+            looks=looks.count(rounds),
+            p_looks=looks.allow_for(p_adjusted, rounds),
+            margin=looks.margin,
+        )
+        concluded[key] = _conclude(comparison, p_guarded, len(tested))
+    return {
+        name: [concluded.get((name, arm), found[name, arm][0]) for arm in grid if arm != baseline]
+        for name, grid in grids.items()
+    }
 
 
-def _conclude(comparison: Comparison, p_adjusted: float, p_guarded: float, family: int) -> Comparison:
-    if p_guarded > ALPHA or not comparison.difference:
-        return replace(comparison, p_adjusted=p_adjusted)
-    generalises = comparison.p_like_these is not None and comparison.p_like_these * family <= ALPHA
-    conclusion = "helps" if comparison.difference > 0 else "hurts"
-    return replace(comparison, p_adjusted=p_adjusted, conclusion=conclusion, generalises=generalises)
+def _conclude(c: Comparison, p_guarded: float, family: int) -> Comparison:
+    assert c.p_adjusted is not None and c.interval_these_tasks is not None
+    if p_guarded > c.level or not c.difference:
+        within = c.margin is not None and max(map(abs, c.interval_these_tasks)) < c.margin
+        blocked = bool(c.na and c.difference) and c.p_adjusted <= c.level
+        return replace(c, settled="within_margin" if within else None, blocked_by_na=blocked)
+    if c.share_alike is None:
+        generalises = c.p_like_these is not None and c.p_like_these * family <= c.level
+    else:  # Even if every task that differs from these went wholly the other way.
+        unlike = rate_upper_bound(0, c.tasks, c.level / family / 2)
+        generalises = (1 - unlike) * abs(c.difference) > unlike
+    conclusion = "helps" if c.difference > 0 else "hurts"
+    return replace(c, conclusion=conclusion, generalises=generalises, settled=None if c.margin is None else conclusion)
 
 
-def _compare(grid: Grid, baseline: str, arm: str) -> tuple[Comparison, float]:
+def _compare(baseline: str, arm: str, by_task: Sequence[tuple[str, Pair]]) -> tuple[Comparison, float]:
     """The figures with no conclusion drawn yet, and the p that holds whatever the n/a answers would have been."""
-    pairs = {task: (first, grid[arm][task]) for task, first in grid[baseline].items() if task in grid[arm]}
-    strata = [Stratum(b.passed, b.graded, a.passed, a.graded) for b, a in pairs.values() if b.graded and a.graded]
+    pairs = [pair for _, pair in by_task]
+    strata = as_graded(pairs)
     differences = [stratum.difference for stratum in strata]
     difference = round(fmean(differences), 12) + 0.0 if strata else None
     exact, t = stratified_exact(strata), paired_t(differences)
 
     tests, bounds = [exact], None
-    if any(b.na or a.na for b, a in pairs.values()):
-        worst = [Stratum(b.passed + b.na, b.graded + b.na, a.passed, a.graded + a.na) for b, a in pairs.values()]
-        best = [Stratum(b.passed, b.graded + b.na, a.passed + a.na, a.graded + a.na) for b, a in pairs.values()]
+    if na := sum(b.na + a.na for b, a in pairs):
+        worst, best = at_worst(pairs), at_best(pairs)
         bounds = (fmean(s.difference for s in worst), fmean(s.difference for s in best))
         tests += [stratified_exact(worst), stratified_exact(best)]
     agree = all(test.direction * (difference or 0) > 0 for test in tests)
@@ -179,7 +219,7 @@ def _compare(grid: Grid, baseline: str, arm: str) -> tuple[Comparison, float]:
         arm=arm,
         conclusion="inconclusive",
         tasks=len(strata),
-        unpaired=tuple(task for task, (b, a) in pairs.items() if not (b.graded and a.graded)),
+        unpaired=tuple(task for task, (b, a) in by_task if not (b.graded and a.graded)),
         difference=difference,
         interval=t.interval if t else None,
         p_these_tasks=exact.p if strata else None,
@@ -194,5 +234,9 @@ def _compare(grid: Grid, baseline: str, arm: str) -> tuple[Comparison, float]:
         floor=sum(s.baseline_passed + s.arm_passed == 0 for s in strata),
         tasks_needed=tasks_needed(differences, max(abs(difference or 0), _SMALLEST_EFFECT)),
         generalises=False,
+        baseline_rate=fmean(s.baseline_passed / s.baseline_graded for s in strata) if strata else None,
+        arm_rate=fmean(s.arm_passed / s.arm_graded for s in strata) if strata else None,
+        na=na,
+        share_alike=1 - rate_upper_bound(0, len(strata), ALPHA / 2) if len(strata) > 1 and t is None else None,
     )
     return comparison, max(test.p for test in tests) if agree else 1.0

@@ -9,7 +9,7 @@ from statistics import NormalDist, fmean, stdev
 from typing import NamedTuple
 
 ALPHA = 0.05
-_POWER = 0.8
+POWER = 0.8
 # The exact test takes quadratic time; past this variance the normal curve gives the same p to three decimals.
 _LARGEST_EXACT_VARIANCE = 250
 
@@ -71,19 +71,33 @@ def paired_t(differences: Sequence[float]) -> PairedT | None:
     """Would it differ on tasks like these? None with one task, or the same difference on all: there is no spread."""
     if not _has_spread(differences):
         return None
-    from scipy.special import stdtr, stdtrit
+    return t_test(fmean(differences), stdev(differences) / math.sqrt(len(differences)), len(differences) - 1)
 
-    mean, degrees = fmean(differences), len(differences) - 1
-    error = stdev(differences) / math.sqrt(len(differences))
-    margin = float(stdtrit(degrees, 1 - ALPHA / 2)) * error
-    return PairedT(2 * float(stdtr(degrees, -abs(mean / error))), (mean - margin, mean + margin))
+
+def t_test(estimate: float, error: float, degrees: int) -> PairedT:
+    from scipy.special import stdtr
+
+    reach = t_of(degrees) * error
+    return PairedT(2 * float(stdtr(degrees, -abs(estimate / error))), (estimate - reach, estimate + reach))
+
+
+def t_of(degrees: int) -> float:
+    """How many standard errors a 95% interval reaches to each side."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(degrees, 1 - ALPHA / 2))
+
+
+def z_of(level: float) -> float:
+    """The same under the normal curve, for a two-sided test at any level."""
+    return -NormalDist().inv_cdf(level / 2)
 
 
 def tasks_needed(differences: Sequence[float], effect: float) -> int | None:
     """About how many tasks with this spread give the paired t an 80% chance to show an effect of this size."""
     if not _has_spread(differences):
         return None
-    z_alpha, z_power = NormalDist().inv_cdf(1 - ALPHA / 2), NormalDist().inv_cdf(_POWER)
+    z_alpha, z_power = z_of(ALPHA), NormalDist().inv_cdf(POWER)
     # The last term is Guenther's correction from the normal to the t distribution.
     return math.ceil(((z_alpha + z_power) * stdev(differences) / effect) ** 2 + z_alpha**2 / 2)
 
