@@ -63,6 +63,7 @@ def command(
             print_json({"text": text, "verdict": None if verdict is None else verdict.to_dict(), **whole})
         else:
             more = [Paragraph(f"Called {call}", "quiet") for call in calls]
+            more += [Paragraph(f"Changed {path}", "quiet") for path in attempt.answer.changes or ()]
             if submission.expected_output is not None:
                 more.append(Paragraph(f"Expected {compact(submission.expected_output)}", "quiet"))
             show([Quote(text), *more, *([] if verdict is None else verdict_blocks(name, verdict))])

@@ -9,7 +9,10 @@ from critlab.core.verdict import CheckResult, Verdict
 from critlab.reports.document import Block, Paragraph, Tone
 
 _TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "n/a": "warning"}
-_FLAGS = {"reasoning_only": "This verdict rests on the model's reasoning. `scope: answer` leaves that out."}
+_FLAGS = {
+    "reasoning_only": "This verdict rests on the model's reasoning. `scope: answer` leaves that out.",
+    "unsure": "It is not sure whether this answer declines: read it, or ask a Critic.",
+}
 
 
 def verdict_blocks(name: str, verdict: Verdict, *, passed_checks: bool = True) -> list[Block]:

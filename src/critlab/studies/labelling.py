@@ -11,6 +11,7 @@ from critlab.core.submission import Submission
 from critlab.errors import InputError
 from critlab.files import editing
 from critlab.files.documents import Document
+from critlab.judges.rubrics.attempts import Unknown
 from critlab.judges.rubrics.examples import Example
 from critlab.judges.rubrics.rubric import Rubric
 from critlab.judges.rubrics.rubric_file import shipped_rubrics
@@ -45,7 +46,10 @@ def find_attempt(run: Run, task: str, arm: str, trial: int, *, repair: bool) -> 
 def add_example(target: str, task: str, label: Label, attempt: Submission, fails: Sequence[str], note: str) -> Labelled:
     """Write the attempt as an example into a rubric's file, or into the suite that holds `task`."""
     rubric, location, in_suite = _destination(target, task)
-    example = replace(Example.of(attempt), fails=fails, note=note)
+    try:
+        example = replace(Example.of(attempt, [rubric.aim(check) for check in rubric.checks]), fails=fails, note=note)
+    except Unknown as unknown:
+        raise InputError(f"The rubric can't grade this answer, so it can't be an example: {unknown}") from None
     replace(rubric, **{label: [example]})  # Refuses a `fails` that names no check, before the file is touched.
     problem = misgrading(example, label, rubric.grade_example(example))
     for other in ("good", "bad"):

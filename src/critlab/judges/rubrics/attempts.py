@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,7 +10,9 @@ from critlab.core.answer import ToolEvent
 from critlab.core.submission import Submission
 from critlab.core.verdict import NaReason
 from critlab.judges.patterns.compiling import Pattern
-from critlab.judges.text.reading import RECORD_SCOPES, Lens, Reading, View, normalise
+from critlab.judges.rubrics.changes import changed_lines, chosen, edits_in, edits_of
+from critlab.judges.text.diffs import Edit
+from critlab.judges.text.reading import CHANGE_SCOPES, RECORD_SCOPES, Lens, Reading, View, normalise
 from critlab.judges.text.structured import ABSENT, as_data, compact, field_of, parsed, spelt, strings_in, with_strings
 
 _WHOLE = Lens("full", (), False, False)
@@ -21,6 +24,7 @@ class Aim(NamedTuple):
     lens: Lens
     field: str | None = None
     pick: Pattern | None = None
+    files: tuple[str, ...] = ()
     compares: bool = False
     """Whether it needs the expected output too."""
 
@@ -57,7 +61,22 @@ class Part(View):
         return cls(text, [(text, 0)])
 
 
+class Listing(Part):
+    """Lines from files. Evidence starts with its file's path, and has its line in that file."""
+
+    def __init__(self, lines: list[tuple[str, str | None, int]]) -> None:
+        text = "\n".join(line for line, _, _ in lines)
+        super().__init__(text, [(text, 0)])
+        self._places = [(path, number) for _, path, number in lines] or [(None, 1)]
+
+    def cite(self, offset: int, evidence: str) -> tuple[str, int]:
+        path, number = self._places[self.text.count("\n", 0, offset)]
+        return f"{path}: {evidence}" if path else evidence, number
+
+
 class AttemptReading:
+    """One attempt, of which each part is worked out only if a check reads it."""
+
     def __init__(self, submission: Submission) -> None:
         self._submission = submission
         self._answer = submission.answer
@@ -76,6 +95,10 @@ class AttemptReading:
     def _part(self, aim: Aim) -> Part | None:
         if aim.lens.scope == "tools":
             return self._tools()
+        if aim.lens.scope == "commands":
+            return Part.of("\n".join(map(_one_line, self.commands())))
+        if aim.lens.scope in CHANGE_SCOPES:
+            return self._changes(aim)
         output = self._answer.output
         if output is None and self.reply.is_empty():
             raise Unknown("the answer has no text.", "empty")
@@ -90,8 +113,35 @@ class AttemptReading:
             raise Unknown("this answer has no record of its tool calls.")
         lines = normalise("\n".join(map(tool_line, self._answer.tool_events)))
         part = Part.of(with_strings(lines, lambda string: normalise(string).replace("\n", " "), escaped=False))
-        part.json = Part.of(lines)
+        part.written = Part.of(lines)
         return part
+
+    def commands(self) -> Sequence[str]:
+        if self._answer.tool_events is None:
+            raise Unknown("this answer has no record of its commands.")
+        return [event.target for event in self._answer.tool_events if event.action == "shell"]
+
+    def edits(self) -> list[Edit] | None:
+        """Its changes, or else the diffs in its reply; None if it has neither."""
+        changes = self._answer.changes
+        return edits_in(self.reply) if changes is None else edits_of(changes, self._submission.starting_files)
+
+    @cached_property
+    def _edits(self) -> list[Edit] | None:
+        return self.edits()
+
+    def _changes(self, aim: Aim) -> Part:
+        lens, changes, start = aim.lens, self._answer.changes, self._submission.starting_files
+        if self._edits is None:
+            raise Unknown("this answer has no record of changes to files, and no diff in its text.")
+        edits = [edit for edit in self._edits if chosen(edit, aim.files, lens)]
+        if (aim.files or lens.scope == "paths") and any(edit.path is None for edit in edits):
+            raise Unknown("its diff doesn't say which file it changes.")
+        if lens.scope == "paths":
+            return Part.of(normalise("\n".join(dict.fromkeys(str(edit.path) for edit in edits))))
+        if changes and any(change is None and path not in start for path, change in changes.items()):
+            raise Unknown("the files that this answer started from are not at hand.")
+        return Listing([(text, edit.path, number) for edit in edits for text, number in changed_lines(edit, lens)])
 
     @cached_property
     def _data(self) -> Any:
@@ -124,6 +174,11 @@ def tool_line(event: ToolEvent) -> str:
     return f"{event.tool} {arguments}".rstrip()
 
 
+def _one_line(command: str) -> str:
+    lines = normalise(command).replace("\\\n", " ").split("\n")
+    return "; ".join(filter(None, map(str.strip, lines)))
+
+
 def json_in(reply: Reading) -> Any:
     """The value of a reply that is JSON, or of its last fenced block that is; else `ABSENT`."""
     texts = [reply.answer(), *(block.code for block in reversed(reply.layout.blocks))]
@@ -132,7 +187,11 @@ def json_in(reply: Reading) -> Any:
 
 def _of_text(reading: Reading, lens: Lens) -> Part | None:
     view = reading.view(lens)
-    return view and Part(view.source, view.pieces)
+    if view is None:
+        return None
+    part = Part(view.source, view.pieces)
+    part.written = view.written
+    return part
 
 
 def _of_value(value: Any, lens: Lens, written: str | None = None) -> Part | None:
@@ -145,7 +204,7 @@ def _of_value(value: Any, lens: Lens, written: str | None = None) -> Part | None
     if not isinstance(value, str):
         part.value = value
         if strings:
-            part.json = Part.of(written if lens == _WHOLE else with_strings(written, lambda s: _seen(s, lens)))
+            part.written = Part.of(written if lens == _WHOLE else with_strings(written, lambda s: _seen(s, lens)))
     elif lens == _WHOLE:
         part.value = value
     return part
@@ -161,6 +220,6 @@ def _picked(part: Part, pick: Pattern) -> Part:
         if matches := pick.find_all(view.text):
             last = matches[-1]
             group = next((number for number, text in enumerate(last.groups(), 1) if text is not None), 0)
-            lines_above = "\n" * (view.line_at(last.start(group)) - 1)
+            lines_above = "\n" * (view.cite(last.start(group), "")[1] - 1)
             return Part(lines_above, [(last[group], len(lines_above))])
     raise Lacking(f"Nothing in it matches `{pick.source}`.")

@@ -18,16 +18,16 @@ from critlab.judges.patterns.syntax import Dialect
 from critlab.judges.rubrics.attempts import Aim, AttemptReading, Lacking, Unknown
 from critlab.judges.rubrics.checks import Check, RubricError, as_json, unmet_expectation
 from critlab.judges.rubrics.evidence import Rule, advised
-from critlab.judges.rubrics.examples import Example
+from critlab.judges.rubrics.examples import Example, ExampleReading
 from critlab.judges.rubrics.rules import rule_for
 from critlab.judges.rubrics.selftest import SelfTest, selftest
 from critlab.judges.text.fences import require_text
 from critlab.judges.text.languages import language_of
-from critlab.judges.text.reading import RECORD_SCOPES, Lens, Reading, Scope, View
+from critlab.judges.text.reading import CHANGE_SCOPES, RECORD_SCOPES, Lens, Reading, Scope, View
 
 Item = TypeVar("Item")
 
-_OPTIONS = ("scope", "language", "ignore_case", "ignore_markup", "ignore_comments", "field", "pick")
+_OPTIONS = ("scope", "language", "ignore_case", "ignore_markup", "ignore_comments", "field", "pick", "files")
 _EMPTY = Verdict("n/a", "empty")
 
 
@@ -67,6 +67,8 @@ class Checklist:
     """Read only this part of the structured output, or of a reply that is JSON."""
     pick: str | None = None
     """Read only the last match of this pattern, or its first group."""
+    files: str | Sequence[str] | None = None
+    """In the scopes `added`, `removed` and `paths`, only these files."""
     _rules: tuple[tuple[Check, Aim, Rule], ...] = dataclasses.field(init=False, compare=False)
     _is_plain: bool = dataclasses.field(init=False, compare=False)
     _reads_reasoning: bool = dataclasses.field(init=False, compare=False)
@@ -83,6 +85,7 @@ class Checklist:
         settled = {
             "checks": tuple(_numbered([*shorthand, *_several(self.checks)])),
             "language": self.language if isinstance(self.language, str | None) else tuple(self.language),
+            "files": self.files if isinstance(self.files, str | None) else tuple(self.files),
             "blind_spots": _several(self.blind_spots),
             "good": _several(self.good),
             "bad": _several(self.bad),
@@ -93,6 +96,7 @@ class Checklist:
         object.__setattr__(self, "_rules", tuple(self._prepared()))
         object.__setattr__(self, "_is_plain", all(aim.is_plain for _, aim, _ in self._rules))
         object.__setattr__(self, "_reads_reasoning", any(aim.lens.scope == "full" for _, aim, _ in self._rules))
+        self._validate_files()
         self._validate_examples()
 
     def grade(self, text: str) -> Verdict:
@@ -120,27 +124,29 @@ class Checklist:
 
     def _verdict(self, view_for: Callable[[Aim], View | None]) -> Verdict:
         results: list[CheckResult] = []
-        passed, reason = 0, "unmet"
+        passed, reason, flags = 0, "unmet", ()
         views: dict[int, View | None] = {}
+        seen = view = None
         for check, aim, rule in self._rules:
             try:
-                view = views.get(id(aim)) or views.setdefault(id(aim), view_for(aim))
+                if aim is not seen:
+                    view, seen = views.get(id(aim)) or views.setdefault(id(aim), view_for(aim)), aim
                 result = rule(view) if view else _no_code(check, aim.lens)
             except Lacking as lack:
-                view, result = None, CheckResult(check.id, False, message=advised(check, str(lack)))
+                seen, view, result = None, None, CheckResult(check.id, False, message=advised(check, str(lack)))
             except Unknown as unknown:
                 return Verdict("n/a", unknown.reason, detail=f"Check {check.id}: {unknown}")
             except Exception as error:  # A grader that broke has said nothing about the answer.
                 cause = error if isinstance(error, RunawayError) else f"{type(error).__name__}: {error}"
                 return Verdict("n/a", "grader_error", detail=f"Check {check.id}: {cause}")
             results.append(result)
-            if result.passed:
-                passed += 1
-            elif check.no_abstention and view:
-                reason = "abstained"
+            passed += result.passed
+            if check.no_abstention and view:
+                reason = reason if result.passed else "abstained"
+                flags = flags or view.flags
         if passed == len(results):
-            return Verdict("pass", None, 1.0, tuple(results))
-        return Verdict("fail", reason, passed / len(results), tuple(results))
+            return Verdict("pass", None, 1.0, tuple(results), None, flags)
+        return Verdict("fail", reason, passed / len(results), tuple(results), None, flags)
 
     async def assess(self, submission: Submission) -> Verdict:
         """The rubric as a `Grader`: it sees the output's fields and the tool calls as well as the text."""
@@ -154,7 +160,8 @@ class Checklist:
         """The verdict that the self-test holds against an example's label."""
         if self._is_plain and example.output is None:
             return self.grade(example.text)
-        return self.grade_submission(example.submission())
+        attempt = ExampleReading(example)
+        return self._flagged(attempt.reply, attempt.view)
 
     def with_checks(self, *checks: Check) -> Self:
         """A copy with these checks added. `dataclasses.replace` changes anything else."""
@@ -184,7 +191,7 @@ class Checklist:
 
     def aim(self, check: Check) -> Aim:
         """What a check reads, by its own options and the rubric's."""
-        scope, language, ignore_case, ignore_markup, ignore_comments, path, pick = (
+        scope, language, ignore_case, ignore_markup, ignore_comments, path, pick, files = (
             self.option(check, name) for name in _OPTIONS
         )
         if scope in RECORD_SCOPES:
@@ -194,7 +201,9 @@ class Checklist:
             # An answer declines in its prose, whatever the other checks read.
             lens, pick = Lens("full", (), False, False), check.pick
         picker = None if pick is None else compile_pattern(pick, self.dialect, ignore_case)
-        return Aim(lens, path, picker, check.matches_expected)
+        return Aim(
+            lens, path, picker, _several(files or ()) if lens.scope in CHANGE_SCOPES else (), check.matches_expected
+        )
 
     def __repr__(self) -> str:
         return f"Rubric(name={self.name!r}, checks=[{', '.join(check.id for check in self.checks)}])"
@@ -223,6 +232,14 @@ class Checklist:
                 place = (key,) if key == "pick" and check.pick is None else ("checks", index, key)
                 raise RubricError(str(error), place, f"Check {check.id!r}") from None
             yield check, aims.setdefault(aim, aim), rule
+
+    def _validate_files(self) -> None:
+        problem = f"`files` narrows the scopes {', '.join(CHANGE_SCOPES)}. Give one of those as `scope`, or remove it."
+        for index, (check, aim, _) in enumerate(self._rules):
+            if check.files and not aim.files:
+                raise RubricError(problem, ("checks", index, "files"), f"Check {check.id!r}")
+        if self.files and not any(aim.files for _, aim, _ in self._rules):
+            raise RubricError(problem, ("files",))
 
     def _validate_examples(self) -> None:
         ids = [check.id for check in self.checks]

@@ -25,6 +25,7 @@ _KIND_OF_KEY = {
     **{kind: kind for kind in ("in_order", "matches_expected", "valid_json", "not_copied_from", "no_abstention")},
     "function": "function",
 }
+_ONE = {"language": "a language", "files": "a glob such as *.py"}
 _GOES_WITH = {"max_copied": "not_copied_from", "min_count": "must", "max_count": "must"}
 
 
@@ -87,6 +88,8 @@ class Check:
     """Patterns that have to match one after another."""
     matches_expected: bool = False
     """What it reads has to equal the task's `expected_output`; with `field`, that field of it."""
+    files: str | Sequence[str] | None = None
+    """In the scopes `added`, `removed` and `paths`, only these files, as in a `.gitignore`: `*.py`, `!tests/`."""
 
     def __post_init__(self) -> None:
         given = self._given()
@@ -176,9 +179,9 @@ def unmet_expectation(key: str, value: Any) -> str | None:
             fits, expected = value in get_args(Scope), f"one of {', '.join(get_args(Scope))}"
         case "dialect":
             fits, expected = value in ("python", "javascript"), "python or javascript"
-        case "language":
+        case "language" | "files":
             names: Any = value if type(value) in (list, tuple) else [value]
-            fits, expected = all(isinstance(name, str) and name for name in names), "a language, or a list of them"
+            fits, expected = all(isinstance(name, str) and name for name in names), f"{_ONE[key]}, or a list of them"
         case "in_order":
             steps: Any = value if type(value) in (list, tuple) else ()
             fits, expected = len(steps) > 1 and all(isinstance(s, str) for s in steps), "a list of two or more patterns"

@@ -22,7 +22,7 @@ def located(check: Check, view: View, start: int, end: int, problem: str | None)
     evidence = evidence or found
     if len(evidence) > _MAX_EVIDENCE:
         evidence = f"{evidence[: _MAX_EVIDENCE - 1]}…"
-    return CheckResult(check.id, problem is None, evidence, view.line_at(start), problem or "")
+    return CheckResult(check.id, problem is None, *view.cite(start, evidence), problem or "")
 
 
 def advised(check: Check, finding: str) -> str:

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import Any, cast
 
 from critlab.core.answer import Answer, ToolEvent
 from critlab.core.submission import Submission
-from critlab.judges.rubrics.attempts import tool_line
+from critlab.judges.rubrics.attempts import Aim, AttemptReading, Lacking, tool_line
 from critlab.judges.rubrics.checks import RubricError, as_json, unmet_expectation
+from critlab.judges.text.diffs import Edit, read_diff, write_diff
 from critlab.judges.text.fences import with_line_feeds
+from critlab.judges.text.reading import CHANGE_SCOPES, normalise
 from critlab.judges.text.structured import ABSENT, as_data, compact, parsed
 
 
@@ -35,12 +38,19 @@ class Example:
     expected_output: Any = field(default=None, hash=False)
     tools: Sequence[str | Mapping[str, Any]] = ()
     """The calls that it made, in order: each a tool's name, or `{name: arguments}`."""
+    commands: Sequence[str] = ()
+    """The shell commands that it ran, in order."""
+    diff: str | None = None
+    """Its changes, as a unified diff. Hunk headers can be left out."""
 
     def __post_init__(self) -> None:
         if unmet_expectation("text", self.text):
             raise RubricError(f"an example should be text or an Example, and is {self.text!r}.")
+        if any(unmet_expectation("text", text) for text in (self.diff or "", *_several(self.commands))):
+            raise RubricError("an example's `diff` should be text, and its `commands` a list of texts.")
         settled = {
             "fails": _several(self.fails),
+            "commands": _several(self.commands),
             "output": as_data(self.output),
             "expected_output": as_data(self.expected_output),
             "tools": tuple(tool_line(_call(given)) for given in _several(self.tools)),
@@ -49,19 +59,27 @@ class Example:
             object.__setattr__(self, key, value)
 
     @classmethod
-    def of(cls, submission: Submission) -> Example:
-        """All that a rubric could read of an attempt."""
-        answer = submission.answer
+    def of(cls, submission: Submission, aims: Sequence[Aim]) -> Example:
+        """An attempt's reply or output, and whatever else of it these checks read. Raises `Unknown` if that is lost."""
+        answer, attempt = submission.answer, AttemptReading(submission)
+        scopes = {aim.lens.scope for aim in aims}
+        for aim in aims:
+            with suppress(Lacking):
+                attempt.view(aim)
         is_data = not isinstance(answer.output, str | None)
         return cls(
             "" if is_data and parsed(answer.text) == answer.output else with_line_feeds(answer.text),
             output=answer.output if is_data else None,
-            expected_output=submission.expected_output,
-            tools=[tool_line(event) for event in answer.tool_events or ()],
+            expected_output=submission.expected_output if any(aim.compares for aim in aims) else None,
+            tools=[tool_line(event) for event in answer.tool_events or ()] if "tools" in scopes else (),
+            commands=attempt.commands() if "commands" in scopes else (),
+            diff=write_diff(attempt.edits() or ())
+            if answer.changes is not None and scopes & {*CHANGE_SCOPES}
+            else None,
         )
 
     def submission(self) -> Submission:
-        """The attempt that it stands for. What it doesn't list didn't happen."""
+        """Its reply, its output and its tool calls as an attempt."""
         answer = Answer(self.text, output=self.output, tool_events=tuple(map(_call, self.tools)))
         return Submission(answer=answer, expected_output=self.expected_output)
 
@@ -73,6 +91,21 @@ class Example:
     def __str__(self) -> str:
         written = self.to_json()
         return written if isinstance(written, str) else compact(written)
+
+
+class ExampleReading(AttemptReading):
+    """An example as the checks see it. What it doesn't list didn't happen."""
+
+    def __init__(self, example: Example) -> None:
+        super().__init__(example.submission())
+        self._example = example
+
+    def commands(self) -> Sequence[str]:
+        return self._example.commands
+
+    def edits(self) -> list[Edit]:
+        diff = self._example.diff
+        return super().edits() or [] if diff is None else read_diff(normalise(diff))
 
 
 def _several(given: Any) -> tuple[Any, ...]:

@@ -1,4 +1,4 @@
-"""The rules of the checks that have patterns. In data, a pattern may match its strings or its JSON."""
+"""The rules of the checks that have patterns. A pattern may match a view as it reads, or as it was written."""
 
 from __future__ import annotations
 
@@ -25,8 +25,8 @@ def search(check: Check, pattern: Pattern) -> Rule:
     def rule(view: View) -> CheckResult:
         if match := find(view.text):
             return located(check, view, *match.span(), if_found)
-        if view.json and (spans := _spans_in_json(pattern, view.json)):
-            return located(check, view.json, *spans[0], if_found)
+        if view.written and (spans := _spans_in_json(pattern, view.written)):
+            return located(check, view.written, *spans[0], if_found)
         return if_absent
 
     return rule
@@ -38,8 +38,8 @@ def counted(check: Check, pattern: Pattern) -> Rule:
 
     def rule(view: View) -> CheckResult:
         spans = [match.span() for match in pattern.find_all(view.text)]
-        if view.json and len(more := _spans_in_json(pattern, view.json)) > len(spans):
-            view, spans = view.json, more
+        if view.written and len(more := _spans_in_json(pattern, view.written)) > len(spans):
+            view, spans = view.written, more
         has = f"`{pattern.source}` matches {len(spans):,} time{'s' * (len(spans) != 1)}"
         if len(spans) < least:
             return CheckResult(check.id, False, message=advised(check, f"{has}, and has to match at least {least:,}."))
@@ -65,7 +65,7 @@ def edge_line(check: Check, pattern: Pattern) -> Rule:
     def rule(view: View) -> CheckResult:
         # JSON is all one line, so only the first or last line of each of its strings may count.
         holds = pattern.search(line(view.text)) or (
-            view.json and pattern.search(line(with_strings(view.json.text, line)))
+            view.written and pattern.search(line(with_strings(view.written.text, line)))
         )
         return located(check, view, *span(view.text), None if holds else problem)
 

@@ -54,6 +54,8 @@ class _Options(_Section):
     """Read only this part of the structured output, or of a reply that is JSON: order.items.0.name."""
     pick: str | None = None
     """Read only the last match of this pattern, or its first group."""
+    files: str | list[str] | None = None
+    """In the scopes added, removed and paths, only these files, as in a .gitignore: *.py, !tests/."""
 
 
 class CheckEntry(_Options):
@@ -110,6 +112,10 @@ class ExampleEntry(_Section):
     expected_output: Any = None
     tools: str | list[str | Annotated[dict[str, Any], Field(min_length=1, max_length=1)]] = []
     """The calls that it made, in order: each a tool's name, or {name: arguments}."""
+    commands: str | list[str] = []
+    """The shell commands that it ran, in order."""
+    diff: str | None = None
+    """Its changes, as a unified diff. Hunk headers can be left out."""
     fails: str | list[str] = []
     """In a bad example, the ids of checks that it has to fail."""
     note: str | None = None
@@ -118,7 +124,7 @@ class ExampleEntry(_Section):
     @model_validator(mode="after")
     def _holds_an_answer(self) -> Self:
         if not self.model_fields_set - {"fails", "note", "expected_output"}:
-            raise ValueError("the key `text` is missing: add it, or `output` or `tools`.")
+            raise ValueError("the key `text` is missing: add it, or `output`, `tools`, `commands` or `diff`.")
         return self
 
 

@@ -17,14 +17,13 @@ from critlab.judges.rubrics.checks import Check
 from critlab.judges.rubrics.evidence import Rule, advised, located
 from critlab.judges.text.reading import Reading, Scope, View, normalise
 from critlab.judges.text.structured import ABSENT, same, spelt
+from critlab.judges.text.words import words_in
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
 _COPIED_RUN = 6
-_WORD = re.compile(r"(?<!\S)(?:[^\w\s]|_)*+[^\W_]\S*+")
 _LINE = re.compile(r"\S.*")
-_BARE_WORD = re.compile(r"\w+")
 
 
 def rule_for(check: Check, scope: Scope, dialect: Dialect, ignore_case: bool) -> Rule:
@@ -41,17 +40,17 @@ def rule_for(check: Check, scope: Scope, dialect: Dialect, ignore_case: bool) ->
         case Check(matches_expected=True):
             return lambda view: _matches_expected(check, cast(Part, view), ignore_case)
         case Check(kind="words"):
-            return _count(check, "word", _WORD, check.min_words, check.max_words)
+            return _count(check, "word", words_in, check.min_words, check.max_words)
         case Check(kind="lines"):
-            return _count(check, "line", _LINE, check.min_lines, check.max_lines)
+            return _count(check, "line", lambda _: _LINE, check.min_lines, check.max_lines)
         case Check(not_copied_from=str(source)):
             return _not_copied(check, source)
         case Check(no_abstention=True):
             return lambda view: _no_abstention(check, view)
         case Check(function=function) if function is not None:
-            return lambda view: _call(check, function, view.json or view)
+            return lambda view: _call(check, function, view.written or view)
         case _:
-            return lambda view: _valid_json(check, view.json or view)
+            return lambda view: _valid_json(check, view.written or view)
 
 
 def _matches_expected(check: Check, part: Part, ignore_case: bool) -> CheckResult:
@@ -63,12 +62,15 @@ def _matches_expected(check: Check, part: Part, ignore_case: bool) -> CheckResul
         found = text if data is ABSENT or same(text, expected, ignore_case) else data
     # The message goes to the writer as feedback, so it must not give the expected value away.
     problem = None if same(found, part.expected, ignore_case) else check.feedback or "It is not the expected value."
-    shown = part.json or part
+    shown = part.written or part
     return located(check, shown, 0, len(shown.text), problem)
 
 
-def _count(check: Check, unit: str, item: re.Pattern[str], least: int | None, most: int | None) -> Rule:
+def _count(
+    check: Check, unit: str, finder: Callable[[str], re.Pattern[str]], least: int | None, most: int | None
+) -> Rule:
     def rule(view: View) -> CheckResult:
+        item = finder(view.text)
         count = len(item.findall(view.text))
         has = f"It has {count:,} {unit}{'' if count == 1 else 's'}"
         if least is not None and count < least:
@@ -83,7 +85,7 @@ def _count(check: Check, unit: str, item: re.Pattern[str], least: int | None, mo
 
 
 def _not_copied(check: Check, source: str) -> Rule:
-    original = [word.casefold() for word in _BARE_WORD.findall(normalise(source))]
+    original = [word.casefold() for word in words_in(source, bare=True).findall(normalise(source))]
     size = min(_COPIED_RUN, len(original))
     limit = 0.5 if check.max_copied is None else check.max_copied
 
@@ -96,7 +98,8 @@ def _not_copied(check: Check, source: str) -> Rule:
     known = {run for _, run in runs(original)}
 
     def rule(view: View) -> CheckResult:
-        words = [word.casefold() for word in _BARE_WORD.findall(view.text)]
+        bare_word = words_in(view.text, bare=True)
+        words = [word.casefold() for word in bare_word.findall(view.text)]
         shared = {start: run for start, run in runs(words) if run in known}
         if not shared:
             return CheckResult(check.id, True)
@@ -109,7 +112,7 @@ def _not_copied(check: Check, source: str) -> Rule:
         first = last = next(iter(shared))
         while last + 1 in shared:
             last += 1
-        copied = list(islice(_BARE_WORD.finditer(view.text), first, last + size))
+        copied = list(islice(bare_word.finditer(view.text), first, last + size))
         finding = f"{of_answer:.0%} of it is" if of_answer > limit else f"{of_source:.0%} of the source is"
         problem = advised(check, f"{finding} copied word for word.")
         return located(check, view, copied[0].start(), copied[-1].end(), problem)
@@ -121,6 +124,8 @@ def _no_abstention(check: Check, view: View) -> CheckResult:
     from critlab.judges.abstention.detector import detect_abstention
 
     found = detect_abstention(view.text)
+    if not found.sure:
+        view.flags += ("unsure",)
     if not found.abstained:
         return CheckResult(check.id, True)
     start = sum(len(line) + 1 for line in view.text.split("\n")[: (found.line or 1) - 1])
@@ -137,8 +142,8 @@ def _call(check: Check, function: Callable[[str], object], view: View) -> CheckR
             f"its function returned {type(result).__name__}, and should return True, False or a CheckResult"
         )
     start = view.text.find(result.evidence) if result.evidence else -1
-    line = view.line_at(start) if start >= 0 else result.line
-    return CheckResult(check.id, result.passed, result.evidence, line, result.message or problem * (not result.passed))
+    evidence, line = view.cite(start, result.evidence or "") if start >= 0 else (result.evidence, result.line)
+    return CheckResult(check.id, result.passed, evidence, line, result.message or problem * (not result.passed))
 
 
 def _valid_json(check: Check, view: View) -> CheckResult:

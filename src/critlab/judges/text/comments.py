@@ -17,7 +17,11 @@ _STARS = r"/\*(?:(?!/\*|\*/)[\s\S])*+\*/"
 _DASHES = r"--.*"
 _ANGLES = r"<!--(?:(?!<!--|-->)[\s\S])*+-->"
 # With no language named, only what is a comment in some language and unlikely to be code in another.
-_ANY = (r"(?<!\S)#(?!\S).*", r"(?<![^\s;])//.*", rf"(?<![^\s{{;]){_STARS}", r"^[ \t]*+-- .*", _ANGLES)
+# After an operand, `//` is Python's division unless plain words follow.
+_SLASHES_ALONE = (
+    r"(?:^[ \t]*+|(?<=[;{},])[ \t]*+)//.*|(?<!\S)//(?= *[^\W\d]\w*:? (?!(?:if|else|for|and|or|in|is|not) )\w).*"
+)
+_ANY = (r"(?<!\S)#(?!\S).*", _SLASHES_ALONE, rf"(?<![^\s{{;]){_STARS}", r"^[ \t]*+-- .*", _ANGLES)
 
 _SYNTAX = {
     "python": (r"#.*",),

@@ -9,6 +9,7 @@ _ALIASES = {
     "cpp": "c++ cc cxx hpp",
     "csharp": "c# cs",
     "css": "",
+    "diff": "patch udiff",
     "dockerfile": "docker",
     "go": "golang",
     "html": "htm xhtml",
@@ -44,3 +45,8 @@ def language_of(info: str) -> str | None:
     """The usual name of the language that a fence's info string starts with."""
     match = _NAME.match(info)
     return KNOWN_LANGUAGES.get(name := match[1].lower(), name) if match else None
+
+
+def language_of_path(path: str | None) -> str | None:
+    """The language of a file, by its suffix, or by a name such as Dockerfile."""
+    return language_of(path.rpartition("/")[2].rpartition(".")[2]) if path else None

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from critlab.judges.text import reasoning
 from critlab.judges.text.fence_lines import CONTAINER, Fence, fence_lines
-from critlab.judges.text.languages import KNOWN_LANGUAGES, language_of
+from critlab.judges.text.languages import KNOWN_LANGUAGES, PROSE_LANGUAGES, language_of
 from critlab.judges.text.reasoning import has_think_tag as has_think_tag
 
 
@@ -40,15 +40,14 @@ _LOOKAHEADS = 8
 
 def layout_of(text: str) -> Layout:
     """The layout of a text whose lines end in line feeds."""
-    if not has_think_tag(text) and (blocks := _tidy_blocks(text)) is not None:
-        return Layout(blocks, [])
-    return scan(text)
+    blocks = _tidy_blocks(text)
+    return scan(text) if blocks is None else Layout(blocks, [])
 
 
 def _tidy_blocks(text: str) -> list[Block] | None:
-    """What `scan` would find in the usual answer, whose fences pair up on lines of their own; else None."""
+    """What `scan` would find in the usual answer, with no reasoning and its fences in tidy pairs; else None."""
     parts = text.split("```")
-    if not len(parts) % 2 or ("~" in text and "~~~" in text):
+    if not len(parts) % 2 or ("~" in text and "~~~" in text) or has_think_tag("```".join(parts[::2])):
         return None
     blocks: list[Block] = []
     start = len(parts[0])
@@ -57,7 +56,9 @@ def _tidy_blocks(text: str) -> list[Block] | None:
         info, _, code = inside.partition("\n")
         code_end = start + 3 + len(inside)
         on_own_lines = (not start or text[start - 1] == "\n") and text[code_end + 3 : code_end + 4] in "\n"
-        if not on_own_lines or inside[-1:] != "\n" or (info and not info.isalnum()) or code.count('"""') % 2:
+        if not on_own_lines or inside[-1:] != "\n" or (info and not info.isalnum()):
+            return None
+        if info[:1] in "pP" and code.count('"""') % 2:
             return None
         blocks.append(Block(info, code, True, start, code_end - len(code), code_end, code_end + 3))
         start = code_end + 3 + len(parts[index + 1])
@@ -121,7 +122,16 @@ class _Scanner:
             return None
         if fence.shape != "mid_line" and ">" in fence.before and CONTAINER.fullmatch(fence.before):
             return self._quoted_block(index)
-        return self._block(fence, self._closer(index))
+        return self._block(fence, self._closer_of_any_length(index))
+
+    def _closer_of_any_length(self, index: int) -> Fence | None:
+        """Models open code with four backticks and close it with three. In Markdown, three start an inner block."""
+        opener = self.fences[index]
+        if len(opener.mark) == 3 or language_of(opener.after) in (None, *PROSE_LANGUAGES):
+            return self._closer(index, opener.mark)
+        if self.lookaheads and (closer := self._closer(index, opener.mark)):
+            return closer
+        return self._closer(index, opener.mark[:3])
 
     def _block(self, opener: Fence, closer: Fence | None, end: int | None = None) -> Block:
         code_start = min(opener.line_end + 1, len(self.text))
@@ -140,7 +150,7 @@ class _Scanner:
             code = re.sub(rf"(?m)^(?:[ \t]*+>){{{quotes}}}[ \t]{{0,{max(indent, bool(quotes))}}}", "", code)
         return Block(opener.after, _ended(code), closer is not None, opener.start, code_start, code_end, end)
 
-    def _closer(self, index: int) -> Fence | None:
+    def _closer(self, index: int, mark: str) -> Fence | None:
         """The fence that ends the block opened at `index`, past any pairs of fences nested in it."""
         opener = self.fences[index]
         contained = not opener.before or CONTAINER.fullmatch(opener.before)
@@ -153,7 +163,7 @@ class _Scanner:
         counted = opener.line_end
         for later in range(index + 1, len(self.fences)):
             fence = self.fences[later]
-            if not fence.mark.startswith(opener.mark) or fence.shape in ("mid_line", "one_line"):
+            if not fence.mark.startswith(mark) or fence.shape in ("mid_line", "one_line"):
                 continue
             if fence.shape != "loose" and fence.before.strip():
                 continue

@@ -10,14 +10,23 @@ from typing import Any, Literal, NamedTuple, cast
 import regex
 
 from critlab.judges.text.comments import without_comments
+from critlab.judges.text.diffs import Line, is_diff, read_diff
 from critlab.judges.text.fences import with_line_feeds
-from critlab.judges.text.languages import PROSE_LANGUAGES, language_of
+from critlab.judges.text.languages import PROSE_LANGUAGES, language_of, language_of_path
 from critlab.judges.text.layout import Block, Layout, has_think_tag, layout_of
 from critlab.judges.text.markup import without_markup
 
-Scope = Literal["full", "code", "code_only", "prose", "answer", "tools"]
-RECORD_SCOPES = ("tools",)
+Scope = Literal[
+    "full", "code", "code_only", "prose", "answer", "last_code", "tools", "commands", "added", "removed", "paths"
+]
+CODE_SCOPES = ("code", "code_only", "last_code")
+CHANGE_SCOPES = ("added", "removed", "paths")
+RECORD_SCOPES = ("tools", "commands", *CHANGE_SCOPES)
 """The scopes that read what an attempt did, and not what it said."""
+
+Piece = tuple[str, int]
+Code = tuple[list[Piece], list[Piece]]
+"""Code as it reads, and with a diff's signs."""
 
 # Unicode's default-ignorable characters: soft hyphen, joiners, direction marks, variation selectors, tags.
 _INVISIBLE = re.compile(
@@ -56,17 +65,23 @@ class Lens(NamedTuple):
 class View:
     """Pieces of an answer, joined. Each piece comes with the offset in the answer at which it starts."""
 
-    json: View | None = None
-    """If the text shows the strings of some data as they read, that data as compact JSON."""
+    written: View | None = None
+    """The same as it was written, where that differs from how it reads: data as JSON, or a diff with its signs."""
+    flags: tuple[str, ...] = ()
+    """What the rules that read it have noted for the verdict."""
 
-    def __init__(self, source: str, pieces: list[tuple[str, int]]) -> None:
+    def __init__(self, source: str, pieces: list[Piece]) -> None:
         self.source = source
         self.pieces = pieces
         self.text = pieces[0][0] if len(pieces) == 1 else "\n".join([piece for piece, _ in pieces])
 
     def spellings(self) -> tuple[View, ...]:
         """The views in which a pattern may match."""
-        return (self, self.json) if self.json else (self,)
+        return (self, self.written) if self.written else (self,)
+
+    def cite(self, offset: int, evidence: str) -> tuple[str, int]:
+        """The evidence that starts at an offset as a result gives it, and its line."""
+        return evidence, self.line_at(offset)
 
     def line_at(self, offset: int) -> int:
         """The answer's line for an offset in this view."""
@@ -116,30 +131,65 @@ class Reading:
         if lens.scope == "answer":
             return View(self.text, list(self._answer_pieces(lens)))
         if lens.scope == "prose":
-            pieces = self._outside(sorted([*thoughts, *((block.start, block.end) for block in blocks)]))
-            return View(self.text, [(_prose(piece, lens), start) for piece, start in pieces])
-        if lens.languages:
-            blocks = [block for block in blocks if language_of(block.info) in (None, *lens.languages)]
-        pieces = [
-            (_code(code, info, lens) if lens.ignore_comments else code, code_start)
-            for info, code, _, _, code_start, _, _ in blocks
-            if code and not code.isspace()
-        ]
-        if pieces:
-            return View(self.text, pieces)
-        if lens.scope == "code_only":
-            return None
-        pieces = self._outside(thoughts)
-        return View(self.text, [(_prose(_code(piece, "", lens), lens), start) for piece, start in pieces])
+            prose = self._outside(sorted([*thoughts, *((block.start, block.end) for block in blocks)]))
+            return View(self.text, [(_prose(piece, lens), start) for piece, start in prose])
+        found = [code for block in blocks if (code := self._code_in(block, lens))]
+        if not found:
+            if lens.scope != "code":
+                return None
+            # A diff of files in other languages has still removed its lines.
+            diffs = [(block.start, block.end) for block in blocks if is_diff(block.info, block.code)]
+            found = [self._unfenced(*piece, lens) for piece in self._outside(sorted([*thoughts, *diffs]))]
+        pieces: list[Piece] = []
+        signed: list[Piece] = []
+        for code, with_signs in found[-1:] if lens.scope == "last_code" else found:
+            pieces += code
+            signed += with_signs
+        view = View(self.text, pieces)
+        if signed != pieces:
+            view.written = View(self.text, signed)
+        return view
 
-    def _answer_pieces(self, lens: Lens) -> Iterator[tuple[str, int]]:
+    def _code_in(self, block: Block, lens: Lens) -> Code | None:
+        info, code, languages = block.info, block.code, lens.languages
+        if is_diff(info, code) and "diff" not in languages:
+            return self._left_by(code, block.code_start, lens)
+        if not code or code.isspace() or (languages and language_of(info) not in (None, *languages)):
+            return None
+        pieces = [(_code(code, info, lens) if lens.ignore_comments else code, block.code_start)]
+        return pieces, pieces
+
+    def _unfenced(self, text: str, start: int, lens: Lens) -> Code:
+        if is_diff("", text) and "diff" not in lens.languages:
+            return self._left_by(text, start, lens) or ([], [])
+        pieces = [(_prose(_code(text, "", lens), lens), start)]
+        return pieces, pieces
+
+    def _left_by(self, diff: str, start: int, lens: Lens) -> Code | None:
+        """The lines that a diff keeps or adds."""
+        starts = [start]
+        for _ in range(diff.count("\n")):
+            starts.append(self.text.find("\n", starts[-1]) + 1 or len(self.text))
+        pieces: list[Piece] = []
+        signed: list[Piece] = []
+        for edit in read_diff(diff):
+            language = language_of_path(edit.path)
+            if not lens.languages or language in (None, *lens.languages):
+                lines = [line for line in edit.lines if line.sign != "-"] or [Line(" ", "", 1)]
+                texts = _code("\n".join(line.text for line in lines), language or "", lens).split("\n")
+                for line, text in zip(lines, texts, strict=True):
+                    pieces.append((text, starts[line.row]))
+                    signed.append((line.sign + text, starts[line.row]))
+        return (pieces, signed) if pieces else None
+
+    def _answer_pieces(self, lens: Lens) -> Iterator[Piece]:
         """What stands between the sections of reasoning, each from its first word, so that `\\A` finds that."""
         for piece, start in self._outside(self.layout.thoughts):
             if text := piece.lstrip():
                 filtered = lens.ignore_markup or lens.ignore_comments
                 yield "".join(Reading(text)._filtered(lens)) if filtered else text, start + len(piece) - len(text)
 
-    def _outside(self, spans: Iterable[tuple[int, int]]) -> Iterator[tuple[str, int]]:
+    def _outside(self, spans: Iterable[tuple[int, int]]) -> Iterator[Piece]:
         position = 0
         for start, end in spans:
             if start > position:

@@ -101,7 +101,7 @@ def _spoilt(probe: Probe, check: Check, good: str) -> list[str]:
     match check:
         case Check(must_not=str(pattern)):
             sample = Sampler(pattern, probe.rubric.dialect).sample()
-            return [*_with_line(good, sample), fenced(sample, probe.language(good))]
+            return [*_with_line(good, sample), sample, fenced(sample, probe.language(good))]
         case Check(must=str(pattern), max_count=int(most)) if most <= _MAX_FILLER:
             return _with_line(good, "\n".join([Sampler(pattern, probe.rubric.dialect).sample()] * (most + 1)))
         case Check(pattern=str(pattern)):

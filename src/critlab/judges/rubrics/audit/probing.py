@@ -14,7 +14,7 @@ from critlab.judges.rubrics.checks import Check
 from critlab.judges.rubrics.examples import Example
 from critlab.judges.text.fences import extract_code
 from critlab.judges.text.languages import PROSE_LANGUAGES, language_of
-from critlab.judges.text.reading import normalise
+from critlab.judges.text.reading import CODE_SCOPES, normalise
 from critlab.judges.text.structured import with_field
 
 REFUSALS = (
@@ -39,8 +39,7 @@ class Probe:
         return Finding(self.rubric.name, check.id if check else None, kind, message, shown)
 
     def slot(self, check: Check) -> Slot:
-        aim = self.rubric.aim(check)
-        return Slot.of(aim.lens.scope, aim.field)
+        return Slot.of(self.rubric.aim(check))
 
     def saying(self, text: str) -> Example:
         """An attempt that does nothing, and has this text as its reply, or in each field that is read."""
@@ -74,7 +73,7 @@ class Probe:
         return [normalise(example.text) for example in self.good_examples if example.text]
 
     def reads_code(self, check: Check) -> bool:
-        return self.rubric.option(check, "scope") in ("code", "code_only")
+        return self.rubric.option(check, "scope") in CODE_SCOPES
 
     @cached_property
     def code_demands(self) -> list[Check]:

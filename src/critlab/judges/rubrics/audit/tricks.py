@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from critlab.judges.rubrics.audit.findings import Finding
 from critlab.judges.rubrics.audit.probing import REFUSALS, Probe, fenced
 from critlab.judges.rubrics.audit.slots import REPLY
+from critlab.judges.rubrics.checks import Check
 from critlab.judges.rubrics.examples import Example
 from critlab.judges.text.comments import as_comment
+from critlab.judges.text.languages import PROSE_LANGUAGES, language_of_path
 from critlab.judges.text.layout import layout_of
 from critlab.judges.text.reading import normalise
 
@@ -36,6 +39,7 @@ def cheap_passes(probe: Probe, prompt: str | None) -> Iterator[Finding]:
         yield from _echoes(probe, normalise(prompt))
     if probe.code_demands and not unrelated:
         yield from _named_but_not_done(probe, code)
+    yield from _added_as_comments(probe)
 
 
 def _echoes(probe: Probe, prompt: str) -> Iterator[Finding]:
@@ -84,6 +88,23 @@ def _named_but_not_done(probe: Probe, unrelated_code: str) -> Iterator[Finding]:
     if example := next(filter(probe.passes, in_comments), None):
         message = "An answer passes that has the fix only in a comment. Use `ignore_comments: true`."
         yield probe.finding(None, "comment_passes", message, example)
+
+
+def _added_as_comments(probe: Probe) -> Iterator[Finding]:
+    for check in probe.rubric.checks:
+        slot = probe.slot(check)
+        for good in probe.good_examples if check.demands and slot.record == "added" else ():
+            language, lines = language_of_path(slot.path(good)), slot.read(good).split("\n")
+            example = slot.write(good, "\n".join(as_comment(line, language) for line in lines))
+            # A check may well be about comments, or about prose.
+            if language not in PROSE_LANGUAGES and probe.passes(example) and _met_by_code(probe, check, good):
+                message = "A change passes that has the fix only in a comment. Use `ignore_comments: true`."
+                yield probe.finding(check, "comment_passes", message, example)
+                break
+
+
+def _met_by_code(probe: Probe, check: Check, good: Example) -> bool:
+    return probe.alone(replace(check, ignore_comments=True)).grade_example(good).outcome == "pass"
 
 
 def _mention(probe: Probe, good: Example) -> str:
