@@ -225,3 +225,107 @@ def test_an_export_is_imported_alone(table, cli, tmp_path):
     assert "import it alone" in cli("import", tmp_path / "export", table(CLEAN), "--out", tmp_path / "both").stderr
     assert cli("import", tmp_path / "export", "--out", tmp_path / "again").exit_code == 0
     assert outcomes(Run.open(tmp_path / "again")) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("id,prediction,label\na,1,0\nb,0,0\n", "--column verdict=label, or --column expected=label"),
+        ("id,prediction,label\na,It is.,yes\n", "--column expected=label"),
+        ("id,prediction,label\na,pass,fail\nb,fail,fail\n", "--column expected=label"),
+        ("id,response,correct\na,yes,no\nb,no,no\nc,yes,yes\n", "--column expected=correct"),
+        ("id,prediction,outcome\na,1,0\nb,0,1\n", "--column expected=outcome"),
+        ("question,answer,model_answer\n2+2,4,5\n", "--column answer=model_answer, or --column answer=answer"),
+        ("question,answer,GPT-4 response\n2+2,4,5\n", "--column answer=GPT-4 response"),
+        ("question,answer,generated_text\n2+2,4,5\n", "--column answer=generated_text"),
+        ("question,answer,pred\n2+2,4,5\n", "--column answer=pred"),
+        ("question,answer,result\nCapital?,Lima,Quito\n", "--column answer=result"),
+        ("input,output,modelOutput\n2+2,4,5\n", "--column answer=modelOutput"),
+        ("input,output,llm_response\n2+2,4,5\n", "--column answer=llm_response"),
+        ("id,model_answer,verdict\na,5,fail\n", "--column answer=model_answer"),
+    ],
+)
+def test_what_may_be_an_answer_key_is_never_taken_for_a_result(text, said, table, tmp_path):
+    with pytest.raises(InputError, match=said):
+        import_run(table(text), tmp_path / "run")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,answer,label\na,Lima,pass\nb,Quito,fail\n",
+        "id,prediction,label,correct\na,0,0,1\nb,1,0,0\n",
+        "id,answer,expected_answer,correct\na,yes,yes,yes\nb,no,yes,no\n",
+        "id,answer,response_time,answer_tokens,result\na,Lima,0.3,2,1\nb,Quito,0.4,2,0\n",
+        "id,output,raw_output,passed\na,Lima, Lima,1\nb,Quito, Quito,0\n",
+    ],
+)
+def test_columns_that_leave_no_doubt_need_no_option(text, table, tmp_path):
+    assert list(outcomes(import_run(table(text), tmp_path / "run")).values()) == ["pass", "unmet"]
+
+
+def test_a_column_that_is_named_as_the_key_grades_the_answers(table, tmp_path):
+    path = table("id,prediction,label\na,0,0\nb,0,1\n")
+    run = import_run(path, tmp_path / "key", columns={"expected": "label"})
+    assert [attempt.verdict.outcome for attempt in run.attempts()] == ["pass", "fail"]
+    run = import_run(path, tmp_path / "verdicts", columns={"verdict": "label"})
+    assert [attempt.verdict.outcome for attempt in run.attempts()] == ["fail", "pass"]
+    with pytest.raises(InputError, match="line 3: task 'a' expects both"):
+        import_run(table("id,answer,key\na,0,0\na,0,1\n"), tmp_path / "run", columns={"expected": "key"})
+
+
+@pytest.mark.parametrize("error", [[], {}, "[]", None, False, 0, "None", {"code": None, "message": ""}, [None]])
+def test_an_empty_error_is_no_error(error, table, tmp_path):
+    rows = [{"id": "a", "answer": "x", "passed": True, "error": e} for e in (error, ["down"])]
+    run = import_run(table(json.dumps(rows), "a.json"), tmp_path / "run")
+    assert list(outcomes(run).values()) == ["pass", "error"]
+
+
+@pytest.mark.parametrize(
+    ("column", "word", "reason"),
+    [
+        ("finish_reason", "incomplete", "truncated"),
+        ("stop_reason", "model_context_window_exceeded", "truncated"),
+        ("finishReason", "FinishReason.MAX_TOKENS", "truncated"),
+        ("finish_reason", "abort", "error"),
+        ("finish_reason", "OTHER", "error"),
+        ("finish_reason", "RECITATION", "filtered"),
+        ("status", "incomplete", "truncated"),
+        ("status", "failed", "unmet"),
+        ("finish_reason", "end_turn", "unmet"),
+    ],
+)
+def test_a_reply_that_did_not_end_is_na_in_any_providers_words(column, word, reason, table, tmp_path):
+    run = import_run(table(f"id,answer,verdict,{column}\na,x,failed,{word}\n"), tmp_path / "run")
+    assert list(outcomes(run).values()) == [reason]
+
+
+def test_a_table_of_verdicts_alone_imports_and_cannot_be_graded_again(table, cli, tmp_path):
+    path = table("task,verdict,error\na,pass,\nb,fail,\nc,fail,Timeout\nTotal,1,\n")
+    assert counts(report_of(cli, "import", path, "--out", tmp_path / "run")) == {"answers": (1, 2, 1)}
+    cli("export", tmp_path / "run", tmp_path / "export")
+    assert counts(report_of(cli, "report", tmp_path / "export")) == {"answers": (1, 2, 1)}
+    with pytest.raises(InputError, match="holds no answers to grade"):
+        import_run(path, tmp_path / "graded", rubric={"must": "x"})
+
+
+def test_a_column_may_be_a_path_into_json(table, tmp_path):
+    rows = [
+        {"meta": {"id": "a"}, "turns": [{"text": "?"}, {"text": "yes"}], "eval": '{"ok": true}'},
+        {"meta": {"id": "b"}, "turns": [], "eval": {"ok": False}},
+    ]
+    path = table(json.dumps(rows), "a.json")
+    run = import_run(path, tmp_path / "run", columns={"task": "meta.id", "answer": "turns[-1].text"}, score="eval.ok")
+    assert outcomes(run) == {("a", "a", 1): "pass", ("b", "a", 1): "empty"}
+    with pytest.raises(InputError, match=r"turns\.1 has no 'txt'\. It has 'text'"):
+        import_run(path, tmp_path / "other", columns={"answer": "turns.1.txt"})
+
+
+def test_a_saved_agents_result_keeps_its_output_and_its_tool_calls(tmp_path):
+    def double(number: int) -> int:
+        return 2 * number + 1
+
+    result = Agent("test", output_type=list[int], tools=[double]).run_sync("?")
+    [attempt] = import_run(save(evaluate({"a": result}), tmp_path / "r.json"), tmp_path / "run").attempts()
+    assert attempt.answer.output == [0]
+    assert [(e.tool, e.arguments, e.result) for e in attempt.answer.tool_events] == [("double", {"number": 0}, 1)]

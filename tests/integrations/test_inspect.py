@@ -7,8 +7,12 @@ from pathlib import Path
 
 import inspect_ai
 import pytest
+from inspect_ai.dataset import Sample
 from inspect_ai.log import read_eval_log, write_eval_log
-from inspect_ai.scorer import Score, accuracy, includes, scorer
+from inspect_ai.model import ModelOutput, ModelUsage, get_model
+from inspect_ai.scorer import Score, accuracy, includes, model_graded_qa, scorer
+from inspect_ai.solver import generate, use_tools
+from inspect_ai.tool import tool
 
 from critlab import Check, InputError, Rubric
 from critlab.integrations import import_run
@@ -165,3 +169,69 @@ def test_a_damaged_archive_gets_a_message(log, tmp_path, cli):
     result = cli("import", tmp_path / "torn.eval", "--out", tmp_path / "run")
     assert (result.exit_code, "not a whole Inspect log" in result.stderr) == (2, True)
     assert not (tmp_path / "run").exists()
+
+
+@pytest.fixture(scope="module")
+def self_graded(tmp_path_factory):
+    """The model calls a tool, answers, and is then asked to grade that answer."""
+
+    @tool
+    def area():
+        async def execute(r: int):
+            """The area of a square.
+
+            Args:
+                r: Its side.
+            """
+            return r * r
+
+        return execute
+
+    outputs = [
+        ModelOutput.for_tool_call("mockllm/model", "area", {"r": 2}),
+        *(ModelOutput.from_content("mockllm/model", text) for text in ("4", "GRADE: C")),
+    ]
+    for output, tokens in zip(outputs, (10, 20, 500), strict=True):
+        output.usage = ModelUsage(input_tokens=tokens, output_tokens=1, total_tokens=tokens + 1)
+    task = inspect_ai.Task(
+        [Sample("Area?", target="4")], solver=[use_tools(area()), generate()], scorer=model_graded_qa()
+    )
+    folder = tmp_path_factory.mktemp("graded")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_DATA_HOME", str(folder))
+        model = get_model("mockllm/model", custom_outputs=outputs, memoize=False)
+        options = {"display": "none", "log_realtime": False, "ctl_server": False}
+        return inspect_ai.eval(task, model=model, log_dir=str(folder), **options)[0]
+
+
+@pytest.mark.parametrize("form", ["eval", "json", "object"])
+def test_a_graders_tokens_are_not_the_subjects_and_tool_calls_are_kept(self_graded, form, tmp_path):
+    assert self_graded.samples[0].model_usage["mockllm/model"].input_tokens == 530
+    source = self_graded if form == "object" else tmp_path / f"log.{form}"
+    if form != "object":
+        write_eval_log(read_eval_log(self_graded.location), source)
+    [attempt] = import_run(source, tmp_path / "run").attempts()
+    assert (attempt.answer.usage.input_tokens, attempt.answer.usage.output_tokens) == (30, 2)
+    [call] = attempt.answer.tool_events
+    assert (call.tool, call.arguments, call.status, call.result) == ("area", {"r": 2}, "ok", "4")
+
+
+def test_with_no_events_a_share_that_cannot_be_told_is_unknown(self_graded, tmp_path):
+    log = read_eval_log(self_graded.location, exclude_fields={"events"})
+    assert next(import_run(log, tmp_path / "run").attempts()).answer.usage is None
+
+
+def test_a_reply_that_is_only_a_tool_call_keeps_its_score_unless_it_was_cut_off(tmp_path):
+    message = {"role": "assistant", "content": "", "tool_calls": [{"id": "1", "function": "area", "arguments": {}}]}
+    samples = [
+        {
+            "id": number,
+            "epoch": 1,
+            "input": "?",
+            "output": {"choices": [{"message": message, "stop_reason": stop}]},
+            "scores": {"s": {"value": value}},
+        }
+        for number, (value, stop) in enumerate([("C", "tool_calls"), ("I", "tool_calls"), ("I", "incomplete")])
+    ]
+    (tmp_path / "log.json").write_text(json.dumps({"eval": {"task": "t", "model": "m/x"}, "samples": samples}))
+    assert list(reasons(import_run(tmp_path / "log.json", tmp_path / "run")).values()) == [None, "unmet", "truncated"]

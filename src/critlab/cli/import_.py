@@ -36,15 +36,16 @@ def _columns(ctx: click.Context, option: click.Parameter, pairs: tuple[str, ...]
     multiple=True,
     metavar="ROLE=NAME",
     callback=_columns,
-    help="Place a table's column: answer, task, prompt, arm, trial, verdict, error and more.",
+    help="Place a column, or a path such as reply.text: answer, task, prompt, arm, trial, verdict, expected and more.",
 )
 @click.option("--pair-by", type=click.Choice(["id", "prompt"]), help="What makes two sources' tasks the same.")
 @json_option
 def command(paths: tuple[Path, ...], out: Path, suite: Path | None, as_json: bool, **options: Any) -> None:
     """Read each PATH into a new run, and report it.
 
-    pydantic-evals reports (.json), Inspect logs (.eval, .json) and tables of answers (CSV, JSONL) become its arms,
-    paired by task. A crash, a timeout or a limit is n/a, never a wrong answer.
+    pydantic-evals reports, Inspect logs, promptfoo's results, lm-evaluation-harness's samples, OpenAI's and Anthropic's
+    batch results, and tables (CSV, JSONL) become its arms, paired by task.
+    A crash, a timeout or a limit is n/a, never a wrong answer.
 
     A critlab export, a lore-plugin suite folder (or one results folder in it) or OmniGlyph's JSONL is a whole run,
     and is imported alone.

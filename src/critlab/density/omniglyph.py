@@ -12,6 +12,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from critlab.core.answer import Answer
+from critlab.core.finishing import usual_finish_reason
 from critlab.density.cost import CostTable, bare_name
 from critlab.density.quote import input_price
 from critlab.density.stored import KIND
@@ -25,7 +26,6 @@ from critlab.store.records import About, ArmRecord, Attempt, TaskRecord
 # The files don't hold the corpus. OmniGlyph's own of 30 sections has 16,578 characters, and 6,103 o200k tokens.
 _CHARACTERS_A_SECTION = 16_578 / 30
 _TOKENS_A_SECTION = 6_103 / 30
-_FINISH_REASONS = {"refusal": "content_filter", "length": "length", "max_tokens": "length", "ETIMEDOUT": "timeout"}
 # No model answers questions one by one faster than this.
 _BATCH_SECONDS_AN_ANSWER = 0.01
 _SNIFFED_BYTES = 1 << 16
@@ -170,6 +170,13 @@ def _obtained(rows: Sequence[_Row]) -> str:
     return f"{'all questions in one batch' if batched else 'one request a question'}, to judge by the recorded times"
 
 
+def _ending(marker: str) -> str | None:
+    """The finish reason in a marker such as `[EMPTY:max_tokens]`."""
+    reasons = map(usual_finish_reason, re.findall(r"\w+", marker))
+    named = next((reason for reason in reasons if reason in ("length", "content_filter", "error")), None)
+    return "timeout" if "ETIMEDOUT" in marker and named in (None, "error") else named
+
+
 def _answer(row: _Row, sections: int, price: float | None) -> Answer:
     details: dict[str, Any] = {"output_tokens": row.output_tokens, "omniroute_savings": row.omniroute_savings}
     control = _is_control(row)  # OmniGlyph prices these as the images that were not sent.
@@ -187,6 +194,6 @@ def _answer(row: _Row, sections: int, price: float | None) -> Answer:
     if text.lstrip().startswith("[API_ERROR]"):
         error = text
     elif text.lstrip().startswith("[EMPTY:"):
-        finish_reason = next((reason for mark, reason in _FINISH_REASONS.items() if mark in text), None)
+        finish_reason = _ending(text)
     details = {name: value for name, value in details.items() if value is not None}
     return Answer(text, error, finish_reason, row.model, details=details)

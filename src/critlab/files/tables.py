@@ -8,7 +8,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -41,6 +41,32 @@ class Table:
     rows: Sequence[Row]
     notes: tuple[str, ...] = ()
     """What was left out, such as a title or a torn last line, in sentences to show to the user."""
+    unit: str = "line"
+    """What errors call the number of a row."""
+
+    @property
+    def listed(self) -> str:
+        """The columns, for a message."""
+        return _listed(self.columns)
+
+    def with_paths(self, names: Iterable[str]) -> Table:
+        """The table with a column for each name that is a path into JSON, such as `reply.choices.0.text`."""
+        table = self
+        for name in names:
+            root, *steps = re.findall(r"[^.\[\]]+", name) or [name]
+            if name in table.columns or not steps or not (column := self.find(root)):
+                continue
+            reached = [_follow(row.cells.get(column), steps) for row in table.rows]
+            depth, deepest = max(reached, key=lambda each: each[0], default=(len(steps), None))
+            if depth < len(steps):
+                if self.find(name):
+                    continue
+                keys = f" It has {_listed([*deepest])}." if isinstance(deepest, dict) else ""  # pyright: ignore[reportUnknownArgumentType]
+                raise InputError(f"{self.path}: {'.'.join([column, *steps[:depth]])} has no {steps[depth]!r}.{keys}")
+            cells = (value if depth == len(steps) else None for depth, value in reached)
+            rows = [Row(row.line, {**row.cells, name: cell}) for row, cell in zip(table.rows, cells, strict=True)]
+            table = replace(table, columns=(*table.columns, name), rows=rows)
+        return table
 
     def find(self, *names: str) -> str | None:
         """The column that goes by the first of these names that one does, in any case and with any separators."""
@@ -58,11 +84,11 @@ class Table:
         """The same, where a missing column is an error that lists the columns that are there."""
         if (column := self.find(*names)) is None:
             others = f" (or {_listed(names[1:])})" if names[1:] else ""
-            raise InputError(f"{self.path} has no column {names[0]!r}{others}. It has {_listed(self.columns)}. {fix}")
+            raise InputError(f"{self.path} has no column {names[0]!r}{others}. It has {self.listed}. {fix}")
         return column
 
     def error(self, row: Row, message: str) -> InputError:
-        return InputError(f"{self.path}, line {row.line}: {message}")
+        return InputError(f"{self.path}, {self.unit} {row.line}: {message}")
 
 
 def read_table(path: Path, *, expect: Collection[str] = (), limit: int = DEFAULT_LIMIT) -> Table:
@@ -122,6 +148,19 @@ def _json_table(path: Path, text: str) -> Table:
     if not rows:
         raise InputError(f"{path} is empty.")
     return Table(path, tuple(dict.fromkeys(column for row in rows for column in row.cells)), rows, notes)
+
+
+def _follow(value: Any, steps: Sequence[str]) -> tuple[int, Any]:
+    """How many of the steps can be taken, and where they lead. A CSV cell holds its JSON as text."""
+    for depth, step in enumerate(steps):
+        try:
+            value = json.loads(value) if isinstance(value, str) else value
+            if isinstance(value, str):
+                return depth, None
+            value = value[int(step) if type(value) is list else step]
+        except (LookupError, TypeError, ValueError, RecursionError):
+            return depth, cast(Any, value)
+    return len(steps), value
 
 
 def _skip(text: str, position: int) -> int:

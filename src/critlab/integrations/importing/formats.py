@@ -11,12 +11,14 @@ from typing import Any, cast
 
 from critlab.errors import InputError
 from critlab.files.documents import Document
+from critlab.files.tables import read_table
 from critlab.files.text import read_text
-from critlab.integrations.importing import evals_report, inspect_log, table
+from critlab.integrations.importing import evals_report, inspect_log, lm_eval, promptfoo, table
+from critlab.integrations.importing.columns import ROLES
 from critlab.integrations.importing.source import Choices, Source
 
 # How a report and a log begin, which is all that there is to go by in one that was cut short.
-_OPENING = re.compile(r'\s*\{\s*(?:"name":\s*"[^"]*",\s*"cases":|"version":\s*\d+,\s*"status":)')
+_OPENING = re.compile(r'\s*\{\s*(?:"name":\s*"[^"]*",\s*"cases":|"version":\s*\d+,\s*"status":|"evalId":)')
 
 
 def read_source(given: Any, choices: Choices) -> Source:
@@ -43,8 +45,23 @@ def _read_file(path: Path, choices: Choices) -> Source:
             return evals_report.read_report(Document(path, data), choices)
         case {"eval": {"task": _}}:
             return inspect_log.read_log(Document(path, data), choices)
+        case {"results": {"results": list()} as summary} | ({"results": list(), "stats": _} as summary):
+            return promptfoo.read_whole(Document(path, summary), choices)
+        case {"results": dict(), "configs": dict()}:
+            raise InputError(
+                f"{path} holds only lm-evaluation-harness's totals. Import a file that --log_samples writes."
+            )
         case _:
-            return table.read_answers(path, choices)
+            return _read_rows(path, choices)
+
+
+def _read_rows(path: Path, choices: Choices) -> Source:
+    rows = read_table(path, expect=[*choices.columns.values(), *(name for names in ROLES.values() for name in names)])
+    if promptfoo.recognises(rows):
+        return promptfoo.read_results(rows, choices)
+    if lm_eval.recognises(rows):
+        return lm_eval.read_samples(rows, choices)
+    return table.read_answers(rows, choices)
 
 
 def _whole_json(path: Path) -> Any:

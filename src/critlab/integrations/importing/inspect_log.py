@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from pydantic import BaseModel, Field
 
-from critlab.core.answer import Answer, Usage
+from critlab.core.answer import Answer, ToolEvent, Usage
 from critlab.core.verdict import Verdict
 from critlab.errors import InputError, missing_extra
 from critlab.files.documents import Document
+from critlab.integrations.importing.replies import ending, tool_call
 from critlab.integrations.importing.source import Choices, Source
 from critlab.store.records import Attempt
 
@@ -22,9 +23,12 @@ if TYPE_CHECKING:
 VERDICT_KEY = "critlab_verdict"
 """Where our scorer leaves its whole verdict, in a score's metadata."""
 
-_FINISH_REASONS = {"max_tokens": "length", "model_length": "length", "tool_calls": "tool_call", "unknown": None}
 _FINISH_BY_LIMIT = {"time": "timeout", "working": "timeout", "operator": "error", "custom": "error"}
-_UNREAD = ("events", "events_data", "store", "timelines", "messages")
+_UNREAD = ("events", "events_data", "store", "timelines")
+_EVENT_PARTS: dict[str, Any] = {
+    **dict.fromkeys(("event", "id", "type", "action", "span_id", "parent_id", "model", "role", "cache"), True),
+    "output": {"usage"},
+}
 _MOST_EPOCHS = 10_000
 
 
@@ -32,21 +36,28 @@ class _Part(BaseModel):
     text: str = ""
 
 
+class _Error(BaseModel):
+    message: str
+
+
+class _Call(BaseModel):
+    id: str = ""
+    function: str
+    arguments: Any = None
+
+
 class _Message(BaseModel):
     role: str
     content: str | list[_Part]
+    source: str | None = None
+    tool_calls: list[_Call] | None = None
+    tool_call_id: str | list[str] | None = None
+    error: _Error | None = None
 
 
 class _Choice(BaseModel):
     message: _Message
     stop_reason: str | None = None
-
-
-class _Output(BaseModel):
-    model: str = ""
-    choices: list[_Choice] = []
-    completion: str = ""
-    error: str | None = None
 
 
 class _Usage(BaseModel):
@@ -57,14 +68,35 @@ class _Usage(BaseModel):
     total_cost: float | None = None
 
 
+class _Output(BaseModel):
+    model: str = ""
+    choices: list[_Choice] = []
+    completion: str = ""
+    usage: _Usage | None = None
+    error: str | None = None
+
+
 class _Score(BaseModel):
     value: Any
     explanation: str | None = None
     metadata: dict[str, Any] | None = None
 
 
-class _Error(BaseModel):
-    message: str
+class _Spent(BaseModel):
+    usage: _Usage | None = None
+
+
+class _Event(BaseModel):
+    event: str
+    id: Any = None
+    type: Any = None
+    action: Any = None
+    span_id: str | None = None
+    parent_id: str | None = None
+    model: str | None = None
+    role: str | None = None
+    cache: str | None = None
+    output: _Spent | Any = Field(default=None, union_mode="left_to_right")
 
 
 class _Limit(BaseModel):
@@ -77,7 +109,10 @@ class _Sample(BaseModel):
     input: str | list[_Message]
     output: _Output = _Output()
     scores: dict[str, _Score] | None = None
+    messages: list[_Message] = []
+    events: list[_Event] = []
     model_usage: dict[str, _Usage] = {}
+    role_usage: dict[str, _Usage] = {}
     total_time: float | None = None
     error: _Error | None = None
     limit: _Limit | None = None
@@ -107,7 +142,7 @@ class _Log(BaseModel):
 
 
 def finish_reason(stop_reason: str | None) -> str | None:
-    return _FINISH_REASONS.get(stop_reason or "unknown", stop_reason)
+    return None if stop_reason == "unknown" else ending(stop_reason) or stop_reason
 
 
 def stopped_by_limit(answer: Answer, kind: str) -> Answer:
@@ -122,7 +157,7 @@ def read_archive(path: Path, choices: Choices) -> Source:
     except ModuleNotFoundError:
         raise missing_extra("inspect", f"{path}: reading a .eval log") from None
     try:
-        log = read_eval_log(path.resolve(), format="eval", exclude_fields={"events", "store"})
+        log = read_eval_log(path.resolve(), format="eval")
     except Exception as error:  # A damaged archive fails in the zip, the decompressor, the JSON or the schema.
         raise InputError(f"{path} is not a whole Inspect log ({type(error).__name__}: {error}).") from None
     return read_log_object(log, choices, path)
@@ -134,7 +169,11 @@ def read_log_object(log: EvalLog, choices: Choices, path: Path | None = None) ->
     data = {
         "status": log.status,
         "eval": log.eval.model_dump(include=set(_Spec.model_fields)),
-        "samples": [sample.model_dump(exclude=set(_UNREAD)) for sample in log.samples or ()],
+        "samples": [
+            sample.model_dump(exclude=set(_UNREAD))
+            | {"events": [event.model_dump(include=_EVENT_PARTS) for event in sample.events]}
+            for sample in log.samples or ()
+        ],
     }
     return read_log(Document(path or Path(log.location or log.eval.task), data), choices)
 
@@ -206,15 +245,65 @@ def _answer(sample: _Sample, model: str) -> Answer:
         finish_reason(first.stop_reason if first else None),
         model=output.model if first and output.model else None,
         seconds=sample.total_time,
+        tool_events=_tool_events(sample),
     )
-    # Any other model in the sample's usage is a grader's.
-    if used := sample.model_usage.get(model):
+    if used := _own_usage(sample, model):
         read, written = used.input_tokens_cache_read or 0, used.input_tokens_cache_write or 0
         usage = Usage(used.input_tokens + read + written, used.output_tokens, read, written)
         answer = replace(answer, usage=usage, cost=used.total_cost)
     if sample.invalidation is not None:
         return replace(answer, error="The sample was marked invalid in Inspect.")
     return stopped_by_limit(answer, sample.limit.type) if sample.limit else answer
+
+
+def _tool_events(sample: _Sample) -> tuple[ToolEvent, ...] | None:
+    """The calls that the model made, without those that came with the input."""
+    last = [choice.message for choice in sample.output.choices[:1]]
+    calls = [call for message in sample.messages if message.source != "input" for call in message.tool_calls or ()]
+    calls += [call for message in last for call in message.tool_calls or () if call.id not in {c.id for c in calls}]
+    results = {str(message.tool_call_id): message for message in sample.messages if message.role == "tool"}
+
+    def event(call: _Call) -> ToolEvent:
+        if (result := results.get(call.id)) is None:
+            return tool_call(call.function, call.arguments)
+        if result.error:
+            return tool_call(call.function, call.arguments, "failed", result.error.message)
+        return tool_call(call.function, call.arguments, "ok", _text(result.content, sample))
+
+    return tuple(map(event, calls)) if calls or sample.messages else None
+
+
+def _own_usage(sample: _Sample, model: str) -> _Usage | None:
+    """What the subject used. Inspect sums by model, and by default a model grades its own answers."""
+    total = sample.model_usage.get(model)
+    if calls := [call for call in _model_calls(sample.events) if call[0].model == model]:
+        if not any(grading for _, grading in calls):
+            return total
+        own = (call.output.usage for call, grading in calls if not grading and isinstance(call.output, _Spent))
+        return _sum([usage for usage in own if usage])
+    graded = "grader" in sample.role_usage or any("grading" in (score.metadata or {}) for _, score in _scores(sample))
+    if not graded or len(sample.model_usage) > 1:
+        return total
+    # With no events to go by, only the last reply's share is known.
+    return sample.output.usage if sum(message.role == "assistant" for message in sample.messages) <= 1 else None
+
+
+def _model_calls(events: Sequence[_Event]) -> Iterator[tuple[_Event, bool]]:
+    """Each call that was paid for, and whether a scorer made it."""
+    scoring_spans, scoring = set[str](), False
+    for event in events:
+        if event.event == "span_begin" and (event.type == "scorer" or event.parent_id in scoring_spans):
+            scoring_spans.add(event.id)
+        elif event.event == "step" and event.type == "scorer":  # Older logs have steps, and no spans.
+            scoring = event.action == "begin"
+        elif event.event == "model" and event.cache != "read":
+            yield event, scoring or event.span_id in scoring_spans or event.role == "grader"
+
+
+def _sum(usages: Sequence[_Usage]) -> _Usage | None:
+    tokens = {name: sum(getattr(u, name) or 0 for u in usages) for name in _Usage.model_fields if "tokens" in name}
+    costs = [usage.total_cost for usage in usages if usage.total_cost is not None]
+    return _Usage(**tokens, total_cost=sum(costs) if len(costs) == len(usages) else None) if usages else None
 
 
 def _prompt(sample: _Sample) -> str:

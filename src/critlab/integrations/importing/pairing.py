@@ -17,7 +17,8 @@ from critlab.design.task import Task, require_text
 from critlab.errors import InputError
 from critlab.grading import cuts
 from critlab.integrations.importing.formats import read_source
-from critlab.integrations.importing.source import Choices, Source
+from critlab.integrations.importing.source import Choices, Source, Unrecorded
+from critlab.judges.exact_read import ExactRead
 from critlab.judges.loading import JudgeArgument, load_judge
 from critlab.results.recorded import write_run
 from critlab.results.run import Run
@@ -48,7 +49,8 @@ def import_run(
     """Store other tools' answers as a new run, with each source as an arm. Their verdicts become the cut `recorded`.
 
     Args:
-        sources: pydantic-evals reports and Inspect logs, as objects or paths; or the paths of CSV or JSONL tables.
+        sources: pydantic-evals reports and Inspect logs, as objects or paths; or the paths of tables, of batch
+            results, or of what promptfoo or lm-evaluation-harness wrote.
         out: The new run's folder.
         arms: A name for each source. Sources that share one are pooled, as further trials.
         baseline: The arm that the others are compared with; left out, the first.
@@ -56,7 +58,7 @@ def import_run(
         tasks: The same with each task's own judge, by id.
         score: The one assertion, score or column that holds the recorded grade.
         pass_at: The lowest recorded score that passes.
-        columns: In a table, the column for a role, such as `{"answer": "Reply"}`.
+        columns: In a table, the column for a role, such as `{"answer": "Reply"}` or `{"task": "meta.id"}`.
         pair_by: Left out, tasks pair by id, but numbered ones must have the same prompt too.
     """
     given = list(cast("Sequence[Importable]", sources)) if _is_list(sources) else [sources]
@@ -96,7 +98,7 @@ def import_run(
         [ArmRecord(name, known) for name, known in facets.items()],
         attempts,
         recorded_by=" and ".join(graders) or None,
-        judges=_judges(prompts, rubric, list(tasks)),
+        judges=_judges(read, prompts, rubric, list(tasks)),
     )
 
 
@@ -115,7 +117,9 @@ def _renamed_by_prompt(sources: Sequence[Source]) -> list[Source]:
         for task, prompt in source.prompts.items():
             taken.add(ids.setdefault(prompt, f"{task} (source {number})" if task in taken else task))
         attempts = [replace(attempt, task=ids[source.prompts[attempt.task]]) for attempt in source.attempts]
-        renamed.append(replace(source, prompts={ids[p]: p for p in source.prompts.values()}, attempts=attempts))
+        prompts = {ids[prompt]: prompt for prompt in source.prompts.values()}
+        keys = {ids[source.prompts[task]]: key for task, key in source.keys.items()}
+        renamed.append(replace(source, prompts=prompts, attempts=attempts, keys=keys))
     return renamed
 
 
@@ -166,18 +170,42 @@ def _own_names(sources: Sequence[Source]) -> Sequence[str]:
 
 def _identity(source: Source) -> str:
     """Two reports that were imported apart may share every name, and still must not be taken for one arm."""
-    answers = [(attempt.task, attempt.trial, attempt.answer.text) for attempt in source.attempts]
+    answers = [(attempt.task, attempt.trial, _said(attempt)) for attempt in source.attempts]
     return f"{Path(source.label).name} ({digest(answers)[:8]})"
 
 
-def _judges(prompts: Mapping[str, str], rubric: JudgeArgument | None, tasks: Sequence[Task]) -> dict[str, Judge]:
+def _said(attempt: Attempt) -> str:
+    if isinstance(attempt.answer, Unrecorded) and attempt.verdict is not None:
+        return attempt.verdict.outcome
+    return attempt.answer.text or " ".join(event.target for event in attempt.answer.tool_events or ())
+
+
+def _judges(
+    sources: Sequence[Source], prompts: Mapping[str, str], rubric: JudgeArgument | None, tasks: Sequence[Task]
+) -> dict[str, Judge]:
     judges = {task.id: task.judge for task in tasks if task.id in prompts}
     if rubric is not None:
         judges = dict.fromkeys(prompts, load_judge(rubric)) | judges
+    elif not tasks:
+        judges = _by_answer_key(sources)
+    for source in sources if judges else ():
+        if all(isinstance(attempt.answer, Unrecorded) for attempt in source.attempts):
+            raise InputError(f"{source.label} holds no answers to grade. If it does, say where: --column answer=NAME.")
     if tasks and (lacking := [task for task in prompts if task not in judges]):
         raise InputError(f"The suite has no task {lacking[0]!r}: add it, or give a --rubric for the tasks it lacks.")
     cuts.self_test(Task(task, task, judge) for task, judge in judges.items())
     return judges
+
+
+def _by_answer_key(sources: Sequence[Source]) -> dict[str, Judge]:
+    merged = Source("", "", ())
+    for source in sources:
+        for task, key in source.keys.items():
+            try:
+                merged.add_key(task, key)
+            except InputError as error:
+                raise InputError(f"{source.label} and an earlier source disagree: {error}") from None
+    return {task: ExactRead(key) for task, key in merged.keys.items()}
 
 
 def _warnings(sources: Sequence[Source], differing: Sequence[str]) -> Iterator[str]:

@@ -4,16 +4,26 @@ from __future__ import annotations
 
 import math
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from critlab.core.answer import Answer
+from critlab.core.verdict import NaReason
 from critlab.errors import InputError
 from critlab.store.records import Attempt
 
 _PASSES = frozenset("pass passed true yes y c correct ok success ✓ ✔ ✅ verdadero verdadeiro wahr vrai sí sim".split())  # noqa: SIM905
 _FAILS = frozenset("fail failed false no n i incorrect wrong ✗ ✘ ❌ falso falsch faux não".split())  # noqa: SIM905
 _BLANKS = frozenset(("", "n/a", "#n/a", "na", "nan", "none", "null", "-", "–", "—", "skipped", "unscored"))
+
+
+class Unrecorded(Answer):
+    """Stands for an answer whose text the source doesn't hold. Its recorded grade counts; a regrade finds it empty."""
+
+    @property
+    def na_reason(self) -> NaReason | None:
+        return None if (reason := super().na_reason) == "empty" else reason
 
 
 @dataclass
@@ -38,6 +48,14 @@ class Source:
     warnings: list[str] = field(default_factory=list[str])
     reworded: list[str] = field(default_factory=list[str])
     """The tasks that came with more than one prompt."""
+    keys: dict[str, str] = field(default_factory=dict[str, str])
+    """By task id, the answer that was expected, if the user named its column."""
+
+    def add_key(self, task: str, expected: str) -> None:
+        if not expected.strip():
+            raise InputError(f"task {task!r} has no expected answer. Fill it in on every row.")
+        if self.keys.setdefault(task, expected.strip()) != expected.strip():
+            raise InputError(f"task {task!r} expects both {self.keys[task]!r:.40} and {expected!r:.40}. Keep one.")
 
     def add_prompt(self, task: str, prompt: str) -> None:
         """A task keeps its first prompt. Spacing and the form of an accent make no other."""
@@ -72,6 +90,13 @@ class Choices:
         if value not in (0, 1):
             raise InputError(f"the grade {grade!r} is neither 0 nor 1. Give the lowest that passes, with --pass-at.")
         return value == 1
+
+    def are_grades(self, values: Iterable[object]) -> bool:
+        """Whether all can be read as grades, and not all are blank."""
+        try:
+            return bool({self.passes(value) for value in values} - {None})
+        except InputError:
+            return False
 
 
 def _words(text: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Reads a CSV or JSONL table with one answer a row."""
+"""Reads a CSV or JSONL table with one answer a row. The results of a batch are such a table."""
 
 from __future__ import annotations
 
@@ -7,52 +7,31 @@ import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from typing import Any, cast
 
 from critlab.core.answer import Answer, Usage
 from critlab.core.outputs import as_answer
 from critlab.core.verdict import Verdict
 from critlab.errors import InputError
-from critlab.files.tables import Row, Table, read_table
-from critlab.integrations.importing.source import Choices, Source, is_blank, to_number
+from critlab.files.tables import Row, Table
+from critlab.integrations.importing.columns import describe_columns, place_columns
+from critlab.integrations.importing.replies import NO_ANSWER, batch_replies_in, ending, error_message, replies_in
+from critlab.integrations.importing.source import Choices, Source, Unrecorded, is_blank, to_number
 from critlab.store.records import Attempt
 
-ROLES = {
-    "answer": ("answer", "output", "response", "completion", "reply", "prediction", "model_output", "text"),
-    "task": ("task_id", "case_id", "case_name", "sample_id", "question_id", "task", "case", "id", "name"),
-    "prompt": ("prompt", "input", "inputs", "question"),
-    "arm": ("arm", "variant", "condition"),
-    "trial": ("trial", "epoch", "repeat", "repetition"),
-    "verdict": ("verdict", "outcome", "passed", "pass", "correct", "is_correct", "success"),
-    "error": ("error", "error_message", "exception"),
-    "finish_reason": ("finish_reason", "stop_reason"),
-    "model": ("model", "model_name"),
-    "input_tokens": ("input_tokens", "prompt_tokens"),
-    "output_tokens": ("output_tokens", "completion_tokens"),
-    "cost": ("cost", "cost_usd"),
-    "seconds": ("seconds", "duration_s", "latency_s"),
-}
-"""What a column can hold, and the names that it goes by."""
-
-_PERHAPS_VERDICTS = ("score", "grade", "result", "label")
-_FINISH_REASONS = {
-    **dict.fromkeys(("length", "max_tokens", "max_output_tokens", "model_length", "truncated"), "length"),
-    **dict.fromkeys(("content_filter", "refusal", "safety", "filtered"), "content_filter"),
-    **dict.fromkeys(("timeout", "timed out", "timed_out"), "timeout"),
-    **dict.fromkeys(("error", "errored", "crashed"), "error"),
-}
 _TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
-_NO_ERROR = ("false", "0", "no")
+_NO_ERROR = ("false", "0", "0.0", "no", "ok", "no error", "[]", "{}", "()", '""', "undefined", "nil")
 _THOUSANDS = re.compile(r"\d{1,3}(?:[,.'’\s]\d{3})+")
 _LARGEST_COUNT = 10**12
 
 
-def read_answers(path: Path, choices: Choices) -> Source:
-    likely = [*choices.columns.values(), *(name for names in ROLES.values() for name in names)]
-    table = read_table(path, expect=likely)
-    columns = _place_columns(table, choices)
+def read_answers(table: Table, choices: Choices) -> Source:
+    table = table.with_paths(filter(None, (choices.score, *choices.columns.values())))
+    path, columns = table.path, place_columns(table, choices)
     source = Source(str(path), path.name, (path.stem,), warnings=list(table.notes))
-    source.notes.append(_describe(table, columns))
+    source.notes.append(describe_columns(table, columns))
+    if "answer" not in columns:
+        source.notes.append("It holds verdicts and no answers, so it can't be graded again.")
     rows = [_Cells(table, row, columns) for row in table.rows]
     if rows and rows[-1].is_total():
         source.notes.append(f"The totals on line {rows.pop().row.line} were left out.")
@@ -60,7 +39,8 @@ def read_answers(path: Path, choices: Choices) -> Source:
     # Programs count trials from 0 as often as from 1.
     first_trial = 0 if any(row.count("trial") == 0 for row in rows) else 1
     counts, lines = Counter[tuple[str, str]](), dict[tuple[str, str, int], int]()
-    for row, arm in zip(rows, arms, strict=True):
+    answers = [(row, arm, answer) for row, arm in zip(rows, arms, strict=True) for answer in row.answers()]
+    for row, arm, answer in answers:
         task = row.name("task" if "task" in columns else "prompt")
         counts[task, arm] += 1
         given = row.count("trial")
@@ -75,7 +55,12 @@ def read_answers(path: Path, choices: Choices) -> Source:
             )
         lines[task, arm, trial] = row.row.line
         source.add_prompt(task, row.text("prompt"))
-        source.attempts.append(Attempt(task, arm, trial, *row.graded(choices)))
+        source.attempts.append(Attempt(task, arm, trial, *row.graded(answer, choices)))
+        if "expected" in columns:
+            try:
+                source.add_key(task, row.text("expected"))
+            except InputError as error:
+                raise table.error(row.row, str(error)) from None
     if "trial" not in columns and max(counts.values(), default=0) > 1:
         source.notes.append("Rows that repeat a task are its trials.")
     return source
@@ -91,48 +76,6 @@ def _arm_names(rows: Sequence[_Cells], source: Source) -> list[str]:
     return [names[name] for name in written]
 
 
-def _place_columns(table: Table, choices: Choices) -> dict[str, str]:
-    """For each role that the table fills, its column."""
-    if unknown := choices.columns.keys() - ROLES.keys():
-        raise InputError(f"A column can't be the {min(unknown)!r}. The roles are {', '.join(ROLES)}.")
-    named = {**({"verdict": choices.score} if choices.score else {}), **choices.columns}
-    placed = {role: table.require(name, fix="Name one of them.") for role, name in named.items()}
-    for role, names in ROLES.items():
-        found = [column for name in names if (column := table.find(name)) and column not in placed.values()]
-        if role == "answer" and role not in placed and len(found) > 1:
-            raise InputError(
-                f"{table.path}: {' and '.join(map(repr, found))} could each hold the model's answers. "
-                f"Say which: --column answer={found[1]}."
-            )
-        if found:
-            placed.setdefault(role, found[0])
-    if "answer" not in placed:
-        table.require(*ROLES["answer"][:4], fix="Say which holds the answers: --column answer=NAME.")
-    if "task" not in placed and "prompt" not in placed:
-        table.require("task", "id", "prompt", fix="Say which tells the tasks apart: --column task=NAME.")
-    models = {str(cell) for row in table.rows if not is_blank(cell := row.cells.get(placed.get("model", "")))}
-    if "model" in placed and len(models) > 1:
-        placed.setdefault("arm", placed["model"])
-    for name in _PERHAPS_VERDICTS if "verdict" not in placed else ():
-        if (column := table.find(name)) and column not in placed.values() and _holds_verdicts(table, column, choices):
-            return placed | {"verdict": column}
-    return placed
-
-
-def _holds_verdicts(table: Table, column: str, choices: Choices) -> bool:
-    try:
-        return any([choices.passes(row.cells.get(column)) is not None for row in table.rows])  # noqa: C419
-    except InputError:
-        return False
-
-
-def _describe(table: Table, columns: Mapping[str, str]) -> str:
-    read = (name if name.casefold() == role else f"{name} as {role}" for role, name in columns.items())
-    unplaced = [column for column in table.columns if column and column not in columns.values()]
-    rest = f" Not placed: {', '.join(unplaced)}; --column ROLE=NAME places one." if unplaced else ""
-    return f"Columns read: {', '.join(read)}.{rest}"
-
-
 @dataclass(frozen=True, slots=True)
 class _Cells:
     """One row, by role."""
@@ -141,13 +84,32 @@ class _Cells:
     row: Row
     columns: Mapping[str, str]
 
-    def graded(self, choices: Choices) -> tuple[Answer, Verdict | None]:
-        answer, word = self._answer(), self.text("verdict").strip().casefold()
-        if word in _FINISH_REASONS:
-            return replace(answer, finish_reason=_FINISH_REASONS[word]), None
+    def answers(self) -> list[Answer]:
+        """One, unless the row holds an API's reply with several choices and doesn't say which it is about."""
+        column = self.columns.get("answer")
+        if column is None:
+            return [self._with_columns(Unrecorded())]
+        cell = self.row.cells.get(column)
+        try:
+            read = batch_replies_in if "custom_id" in self.row.cells else replies_in
+            if replies := read(cell):
+                one = "verdict" in self.columns or "trial" in self.columns
+                return [self._with_columns(reply) for reply in replies[: 1 if one else None]]
+            answer = Answer(self.text("answer")) if isinstance(cell, bool | int | float) else as_answer(cell)
+            # A path into a reply gives its text, and the reply still says how that text ended.
+            if replies := read(self.row.cells.get(re.split(r"[.\[]", column)[0])):
+                answer = replace(replies[0], text=answer.text, output=answer.output)
+        except InputError as error:
+            raise self.table.error(self.row, f"in column {column!r}, {error}") from None
+        return [self._with_columns(answer)]
+
+    def graded(self, answer: Answer, choices: Choices) -> tuple[Answer, Verdict | None]:
+        word = self.text("verdict").strip().casefold()
         try:
             passed = choices.passes(self.text("verdict"))
         except InputError as error:
+            if ending(word) in NO_ANSWER:
+                return replace(answer, finish_reason=ending(word)), None
             raise self.table.error(self.row, f"in column {self.columns['verdict']!r}, {error}") from None
         if passed is None:
             return answer, Verdict("n/a", "grader_error", detail=f"The table says {word!r}.") if word else None
@@ -166,6 +128,8 @@ class _Cells:
 
     def is_total(self) -> bool:
         first = str(next(iter(self.row.cells.values()), "")).strip(" :").casefold()
+        if "answer" not in self.columns:
+            return first in _TOTALS and not self.text("verdict").strip().isalpha()
         return first in _TOTALS and not (self.text("answer").strip() or self.text("error").strip())
 
     def count(self, role: str) -> int | None:
@@ -189,17 +153,30 @@ class _Cells:
     def error(self, role: str, problem: str) -> InputError:
         return self.table.error(self.row, f"column {self.columns[role]!r} {problem}")
 
-    def _answer(self) -> Answer:
-        error, ending = self.text("error").strip(), self.text("finish_reason").strip().casefold()
-        failed = not is_blank(error) and error.casefold() not in _NO_ERROR
-        timed_out = failed and re.search("timeout|timed out", error, re.IGNORECASE)
+    def _with_columns(self, answer: Answer) -> Answer:
+        """The answer, with what the row's other columns say of it."""
+        cell = self.row.cells.get(self.columns.get("error", ""))
+        error = error_message(cell).strip() if _is_error(cell) else answer.error
+        timed_out = error and re.search("timeout|timed out", error, re.IGNORECASE)
+        said = ending(self.text("finish_reason"))
         tokens_in, tokens_out = self.count("input_tokens"), self.count("output_tokens")
-        return Answer(
-            self.text("answer"),
-            error if failed else None,
-            "timeout" if timed_out else _FINISH_REASONS.get(ending),
-            model=self.text("model").strip() or None,
-            usage=None if tokens_in is None or tokens_out is None else Usage(tokens_in, tokens_out),
+        return replace(
+            answer,
+            error=error,
+            finish_reason="timeout" if timed_out else said if said in NO_ANSWER else answer.finish_reason,
+            model=self.text("model").strip() or answer.model,
+            usage=answer.usage if tokens_in is None or tokens_out is None else Usage(tokens_in, tokens_out),
             cost=self.number("cost"),
             seconds=self.number("seconds"),
         )
+
+
+def _is_error(cell: Any) -> bool:
+    """Programs write the lack of an error in many ways, such as `[]` or `{"message": null}`."""
+    match cell:
+        case dict():
+            return any(map(_is_error, cast("dict[str, Any]", cell).values()))
+        case list():
+            return any(map(_is_error, cast("list[Any]", cell)))
+        case _:
+            return not is_blank(cell) and str(cell).strip().casefold() not in _NO_ERROR
