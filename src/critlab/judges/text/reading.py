@@ -25,8 +25,6 @@ RECORD_SCOPES = ("tools", "commands", *CHANGE_SCOPES)
 """The scopes that read what an attempt did, and not what it said."""
 
 Piece = tuple[str, int]
-Code = tuple[list[Piece], list[Piece]]
-"""Code as it reads, and with a diff's signs."""
 
 # Unicode's default-ignorable characters: soft hyphen, joiners, direction marks, variation selectors, tags.
 _INVISIBLE = re.compile(
@@ -133,54 +131,49 @@ class Reading:
         if lens.scope == "prose":
             prose = self._outside(sorted([*thoughts, *((block.start, block.end) for block in blocks)]))
             return View(self.text, [(_prose(piece, lens), start) for piece, start in prose])
-        found = [code for block in blocks if (code := self._code_in(block, lens))]
-        if not found:
+        return self._code_view(lens, blocks, thoughts)
+
+    def _code_view(self, lens: Lens, blocks: list[Block], thoughts: list[tuple[int, int]]) -> View | None:
+        pieces: list[Piece] = []
+        signed: dict[int, str] = {}
+        languages = lens.languages
+        for info, code, _, _, start, _, _ in reversed(blocks) if lens.scope == "last_code" else blocks:
+            if is_diff(info, code) and "diff" not in languages:
+                self._add_diff(code, start, lens, pieces, signed)
+            elif code and not code.isspace() and (not languages or language_of(info) in (None, *languages)):
+                pieces.append((_code(code, info, lens) if lens.ignore_comments else code, start))
+            if pieces and lens.scope == "last_code":
+                break
+        if not pieces:
             if lens.scope != "code":
                 return None
             # A diff of files in other languages has still removed its lines.
             diffs = [(block.start, block.end) for block in blocks if is_diff(block.info, block.code)]
-            found = [self._unfenced(*piece, lens) for piece in self._outside(sorted([*thoughts, *diffs]))]
-        pieces: list[Piece] = []
-        signed: list[Piece] = []
-        for code, with_signs in found[-1:] if lens.scope == "last_code" else found:
-            pieces += code
-            signed += with_signs
+            for text, start in self._outside(sorted([*thoughts, *diffs])):
+                if is_diff("", text) and "diff" not in languages:
+                    self._add_diff(text, start, lens, pieces, signed)
+                else:
+                    pieces.append((_prose(_code(text, "", lens), lens), start))
         view = View(self.text, pieces)
-        if signed != pieces:
-            view.written = View(self.text, signed)
+        if signed:
+            view.written = View(
+                self.text, [(signed.get(n, "") + text, start) for n, (text, start) in enumerate(pieces)]
+            )
         return view
 
-    def _code_in(self, block: Block, lens: Lens) -> Code | None:
-        info, code, languages = block.info, block.code, lens.languages
-        if is_diff(info, code) and "diff" not in languages:
-            return self._left_by(code, block.code_start, lens)
-        if not code or code.isspace() or (languages and language_of(info) not in (None, *languages)):
-            return None
-        pieces = [(_code(code, info, lens) if lens.ignore_comments else code, block.code_start)]
-        return pieces, pieces
-
-    def _unfenced(self, text: str, start: int, lens: Lens) -> Code:
-        if is_diff("", text) and "diff" not in lens.languages:
-            return self._left_by(text, start, lens) or ([], [])
-        pieces = [(_prose(_code(text, "", lens), lens), start)]
-        return pieces, pieces
-
-    def _left_by(self, diff: str, start: int, lens: Lens) -> Code | None:
-        """The lines that a diff keeps or adds."""
+    def _add_diff(self, diff: str, start: int, lens: Lens, pieces: list[Piece], signed: dict[int, str]) -> None:
+        """Add a piece for each line that a diff keeps or adds, and its sign under that piece's index."""
         starts = [start]
         for _ in range(diff.count("\n")):
             starts.append(self.text.find("\n", starts[-1]) + 1 or len(self.text))
-        pieces: list[Piece] = []
-        signed: list[Piece] = []
         for edit in read_diff(diff):
             language = language_of_path(edit.path)
             if not lens.languages or language in (None, *lens.languages):
                 lines = [line for line in edit.lines if line.sign != "-"] or [Line(" ", "", 1)]
                 texts = _code("\n".join(line.text for line in lines), language or "", lens).split("\n")
                 for line, text in zip(lines, texts, strict=True):
+                    signed[len(pieces)] = line.sign
                     pieces.append((text, starts[line.row]))
-                    signed.append((line.sign + text, starts[line.row]))
-        return (pieces, signed) if pieces else None
 
     def _answer_pieces(self, lens: Lens) -> Iterator[Piece]:
         """What stands between the sections of reasoning, each from its first word, so that `\\A` finds that."""
