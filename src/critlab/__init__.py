@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from critlab.design.task import Task as Task
     from critlab.errors import (
         CritlabError as CritlabError,
+        FileWarning as FileWarning,
         InputError as InputError,
         RateLimitError as RateLimitError,
         StopRunError as StopRunError,
@@ -60,7 +61,7 @@ _NAMES_BY_MODULE = {
     "core.verdict": ("CheckResult", "Judge", "Verdict"),
     "design.arm": ("Arm",),
     "design.task": ("Task",),
-    "errors": ("CritlabError", "InputError", "RateLimitError", "StopRunError", "StoreError"),
+    "errors": ("CritlabError", "FileWarning", "InputError", "RateLimitError", "StopRunError", "StoreError"),
     "experiments.experiment": ("Experiment", "Plan"),
     "experiments.runner": ("Progress",),
     "grading.cuts": ("Flip",),

@@ -29,6 +29,10 @@ class StoreError(CritlabError):
     """A run's store can't be read or written: it is damaged, in use, newer than this critlab, or the disk is full."""
 
 
+class FileWarning(UserWarning):
+    """A rubric's or a suite's file is valid, but may not say what was meant. The message names the line and the fix."""
+
+
 def missing_extra(extra: str, needed_for: str) -> InputError:
     """The error for a feature whose optional dependencies are not installed."""
     return InputError(f'{needed_for} needs the `{extra}` extra: in a clone of critlab, run pip install ".[{extra}]".')

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from critlab.files.doubts import warnings_to
 from critlab.lab.output import exiting_cleanly
 
 _COMMANDS = {
@@ -44,8 +45,14 @@ class _LazyGroup(click.Group):
             formatter.write_dl(list(_COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
-        with exiting_cleanly():
+        with exiting_cleanly(), warnings_to(_warn):
             return super().invoke(ctx)
+
+
+def _warn(text: str) -> None:
+    from critlab.reports.document import printable
+
+    click.echo(printable(f"Warning: {text}"), err=True)
 
 
 @click.group(

@@ -6,8 +6,8 @@ import difflib
 import json
 import re
 import tomllib
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -16,7 +16,7 @@ from pydantic_core import ErrorDetails
 
 from critlab.errors import InputError
 from critlab.files.text import MEGABYTE, read_text
-from critlab.files.yaml_tree import MAX_DEPTH, Place, SyntaxProblem, YamlTree, too_deep
+from critlab.files.yaml_tree import MAX_DEPTH, Place, SyntaxProblem, Typed, YamlTree, too_deep
 
 SUFFIXES = (".yaml", ".yml", ".json", ".toml")
 MAX_BYTES = 16 * MEGABYTE
@@ -44,6 +44,8 @@ class Document:
     text: str = ""
     """The source, with line feeds for line ends."""
     _tree: YamlTree | None = field(default=None, repr=False)
+    doubts: tuple[tuple[Place, str], ...] = ()
+    """Each place that may not say what was meant, with a warning that names the file, the line and the fix."""
 
     @classmethod
     def read(cls, path: str | Path) -> Document:
@@ -88,7 +90,37 @@ class Document:
             if not (numbers and self._tree) or data is not written:
                 raise self._invalid(model, place, problems)
             for at, number in numbers.items():
-                data = _replaced(data, at, self._tree.spelling(number))
+                typed = self.typed(place + at)
+                data = _replaced(data, at, typed.text if typed else str(number))
+
+    def typed(self, place: Place) -> Typed | None:
+        """How a scalar or a list in brackets was typed, in a YAML file: `1.10` is not `1.1`."""
+        return self._tree.typed(place) if self._tree else None
+
+    def values_under(self, keys: Iterable[str]) -> Iterator[tuple[Place, Any]]:
+        """At any depth, the value of each of these keys, and its items if it is a list."""
+        wanted = set(keys)
+
+        def walk(value: Any, place: Place) -> Iterator[tuple[Place, Any]]:
+            for key in _keys(value):
+                if key in wanted or (isinstance(key, int) and place and place[-1] in wanted):
+                    yield (*place, key), value[key]
+                yield from walk(value[key], (*place, key))
+
+        return walk(self.data, ())
+
+    def with_value(self, place: Place, value: Any) -> Document:
+        """The document as if it had this value at `place`."""
+        return replace(self, data=_replaced(self.data, place, value))
+
+    def doubting(self, place: Place, message: str) -> Document:
+        """The document with a warning about the value at `place`."""
+        warning = str(self.error(self._tree.origin(place) if self._tree else place, message))
+        return replace(self, doubts=(*self.doubts, (place, warning)))
+
+    def warnings(self, place: Place = ()) -> tuple[str, ...]:
+        """Those about the values at or inside `place`."""
+        return tuple(dict.fromkeys(warning for at, warning in self.doubts if at[: len(place)] == place))
 
     def error(self, place: Place, message: str) -> InputError:
         """An error that names the file, the line and the keys that lead to `place`."""
@@ -179,7 +211,7 @@ def _place_in(data: Any, location: Place) -> Place:
     return tuple(place)
 
 
-def _replaced(data: Any, place: Place, value: str) -> Any:
+def _replaced(data: Any, place: Place, value: Any) -> Any:
     if not place:
         return value
     copy = data.copy()

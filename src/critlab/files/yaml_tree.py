@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import Any, cast
+from functools import cached_property
+from typing import Any, NamedTuple, cast
 
 import yaml
 
@@ -25,6 +26,7 @@ _WORDS: dict[str, bool | None] = {
 }
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 _FLOAT = re.compile(r"[-+]?(?:[0-9]+\.[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?|[-+]?[0-9]+[eE][-+][0-9]{1,2}")
+_ANCHOR = re.compile(r"\A&\S+\s*")
 _PLAIN_TAGS = {None, *(f"tag:yaml.org,2002:{name}" for name in ("str", "seq", "map"))}
 _QUOTE_IT = "Put a pattern, or text with punctuation, in 'single quotes'."
 
@@ -37,13 +39,28 @@ class SyntaxProblem(Exception):
         self.line = line
 
 
+class Typed(NamedTuple):
+    """A scalar, or a list in brackets, as it stands in the file."""
+
+    text: str
+    style: str
+    """`plain`, `flow` for a list, or the mark that it starts with: a quote, `|` or `>`."""
+    rest: str
+    """What follows it on its last line."""
+
+
 class YamlTree:
     """One parsed YAML document."""
 
     def __init__(self, text: str) -> None:
         self.lines: dict[Place, int] = {}
-        self._floats: dict[int, tuple[float, str]] = {}
+        self._text = text
+        self._marks: dict[Place, tuple[Any, Any, str]] = {}
+        self._anchored: dict[str, Place] = {}
+        self._copies: dict[Place, Place] = {}
+        """For an alias or a merged key, the place of the value that it stands for."""
         self._anchors: dict[str, tuple[Any, int, int]] = {}
+        self._closing: Any = None
         self._size = self._expanded = self._deepest = 0
         self._events: Iterator[Any] = cast(Any, yaml).parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
         try:
@@ -55,9 +72,25 @@ class YamlTree:
             line = text.count("\n", 0, control.start()) + 1 if control else None
             raise SyntaxProblem(line, "YAML allows no control character here. Delete it.") from None
 
-    def spelling(self, value: float) -> str:
-        """How a number or boolean of this document was typed, for where text was meant: `1.10` is not `1.1`."""
-        return self._floats[id(value)][1] if id(value) in self._floats else str(value).lower()
+    def origin(self, place: Place) -> Place:
+        """Where the value at `place` is written, which is elsewhere if an alias leads to it."""
+        for end in range(1, len(place) + 1) if self._copies else ():
+            if place[:end] in self._copies:
+                return self.origin(self._copies[place[:end]] + place[end:])
+        return place
+
+    def typed(self, place: Place) -> Typed | None:
+        if (marks := self._marks.get(self.origin(place))) is None:
+            return None
+        start, end, style = marks
+        rows = self._rows[start.line : end.line + 1]
+        rest = "".join(self._rows[end.line : end.line + 1])[end.column :]
+        text = "\n".join(rows)[start.column :].removesuffix(rest)
+        return Typed(_ANCHOR.sub("", text), style, rest)
+
+    @cached_property
+    def _rows(self) -> list[str]:
+        return re.split("[\n\x85\u2028\u2029]", self._text)
 
     def _document(self) -> Any:
         data = None
@@ -83,9 +116,13 @@ class YamlTree:
         elif isinstance(event, yaml.SequenceStartEvent):
             items = self._until(yaml.SequenceEndEvent)
             value = [self._value(item, (*place, index)) for index, item in enumerate(items)]
+            if event.flow_style:
+                self._marks[place] = (event.start_mark, self._closing.end_mark, "flow")
         else:
-            value = self._scalar(event)
+            value = _scalar(event)
+            self._marks[place] = (event.start_mark, event.end_mark, event.style or ("'" if event.tag else "plain"))
         if event.anchor:
+            self._anchored[event.anchor] = place
             self._anchors[event.anchor] = (value, self._size - size, self._deepest - len(place))
         self._deepest = max(deepest, self._deepest)
         return value
@@ -93,16 +130,7 @@ class YamlTree:
     def _until(self, end: type) -> Iterator[Any]:
         while not isinstance(event := next(self._events), end):
             yield event
-
-    def _scalar(self, event: Any) -> Any:
-        text: str = event.value
-        if event.style or event.tag:
-            return text
-        if _FLOAT.fullmatch(text):
-            number = float(text)
-            self._floats[id(number)] = (number, text)
-            return number
-        return int(text) if _INTEGER.fullmatch(text) else _WORDS.get(text, text)
+        self._closing = event
 
     def _mapping(self, place: Place) -> dict[str, Any]:
         own: dict[str, Any] = {}
@@ -119,15 +147,22 @@ class YamlTree:
             if key != "<<" or event.style:
                 own[key] = value
                 continue
-            for source in cast("list[Any]", value) if isinstance(value, list) else [value]:
+            for index, source in enumerate(cast("list[Any]", value) if isinstance(value, list) else [value]):
                 if not isinstance(source, dict):
                     raise SyntaxProblem(_line(event), "`<<` merges only keys with their values.")
                 merged = cast("dict[str, Any]", source) | merged
+                origin = (*place, key, index) if source is not value else (*place, key)
+                for name in cast("dict[str, Any]", source):
+                    self._copies.setdefault((*place, name), (*origin, name))
+        for name in merged.keys() & own.keys():
+            if (*place, name) in self._copies and "<<" in self._copies[(*place, name)][len(place) :][:1]:
+                del self._copies[(*place, name)]
         return merged | own
 
     def _alias(self, event: Any, place: Place) -> Any:
         if event.anchor not in self._anchors:
             raise SyntaxProblem(_line(event), f"*{event.anchor} refers to no finished &{event.anchor}. {_QUOTE_IT}")
+        self._copies[place] = self._anchored[event.anchor]
         value, size, height = self._anchors[event.anchor]
         self._grow(size, len(place) + height, event)
         self._expanded += size
@@ -140,6 +175,13 @@ class YamlTree:
         self._deepest = max(self._deepest, depth)
         if depth > MAX_DEPTH:
             raise too_deep(_line(event))
+
+
+def _scalar(event: Any) -> Any:
+    text: str = event.value
+    if event.style or event.tag:
+        return text
+    return float(text) if _FLOAT.fullmatch(text) else int(text) if _INTEGER.fullmatch(text) else _WORDS.get(text, text)
 
 
 def too_deep(line: int | None) -> SyntaxProblem:

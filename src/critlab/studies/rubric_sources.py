@@ -92,4 +92,4 @@ def _read(path: Path) -> Source:
             rubrics = [(task, task.judge) for task in suite.tasks if isinstance(task.judge, Rubric)]
             return Source(path, [Listed(replace(r, name=t.id), t.prompt, (t.id,)) for t, r in rubrics], suite)
         case _:
-            return Source(path, [Listed(rubric_file.from_document(Rubric, document))])
+            return Source(path, [Listed(Rubric.load(path))])

@@ -69,6 +69,8 @@ class Checklist:
     """Read only the last match of this pattern, or its first group."""
     files: str | Sequence[str] | None = None
     """In the scopes `added`, `removed` and `paths`, only these files."""
+    warnings: Sequence[str] = dataclasses.field(default=(), compare=False)
+    """Where its file may not say what was meant."""
     _rules: tuple[tuple[Check, Aim, Rule], ...] = dataclasses.field(init=False, compare=False)
     _is_plain: bool = dataclasses.field(init=False, compare=False)
     _reads_reasoning: bool = dataclasses.field(init=False, compare=False)
@@ -216,7 +218,9 @@ class Checklist:
 
     def _settings(self) -> dict[str, Any]:
         """The arguments that differ from their defaults."""
-        defaults: dict[str, Any] = {f.name: {} if f.default is MISSING else f.default for f in fields(self) if f.init}
+        defaults: dict[str, Any] = {
+            f.name: {} if f.default is MISSING else f.default for f in fields(self) if f.compare
+        }
         return {key: getattr(self, key) for key, default in defaults.items() if getattr(self, key) != default}
 
     def _prepared(self) -> Iterator[tuple[Check, Aim, Rule]]:

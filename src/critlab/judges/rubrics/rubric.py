@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from critlab.files.doubts import warn
 from critlab.judges.rubrics.checklist import Checklist
 
 if TYPE_CHECKING:
@@ -26,11 +27,16 @@ class Rubric(Checklist):
 
     @classmethod
     def load(cls, name_or_path: str | PathLike[str]) -> Self:
-        """A shipped rubric by its name, or a YAML, JSON or TOML file. No file ever executes code."""
+        """A shipped rubric by its name, or a YAML, JSON or TOML file. No file ever executes code.
+
+        Where the file may not say what was meant, it gives a `FileWarning`.
+        """
         from critlab.files.documents import Document
         from critlab.judges.rubrics.rubric_file import from_document, locate
 
-        return from_document(cls, Document.read(locate(name_or_path)))
+        rubric = from_document(cls, Document.read(locate(name_or_path)))
+        warn(rubric.warnings)
+        return rubric
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:

@@ -14,6 +14,7 @@ from critlab.files.documents import SUFFIXES, Document
 from critlab.files.shipped import shipped
 from critlab.files.yaml_tree import Place
 from critlab.judges.patterns.syntax import Dialect
+from critlab.judges.rubrics.as_typed import as_meant
 from critlab.judges.rubrics.audit.findings import KINDS
 from critlab.judges.rubrics.checklist import Checklist
 from critlab.judges.rubrics.checks import Check, RubricError
@@ -174,6 +175,7 @@ def locate(name_or_path: str | PathLike[str]) -> Path:
 
 
 def from_document(kind: type[Built], document: Document) -> Built:
+    document = as_meant(document) if document.text else document
     return build(kind, document.parse(RubricFile), document, name=document.path.stem)
 
 
@@ -199,6 +201,7 @@ def build(kind: type[Built], spec: RubricFile, document: Document, place: Place 
             raise document.error((*place, "waive", key), "say why this finding is intended.")
     settings = spec.model_dump(exclude={"json_schema", "must", "must_not", "checks", "examples"}, exclude_none=True)
     settings.setdefault("name", name)
+    settings["warnings"] = document.warnings(place)
     examples = spec.examples or Examples.model_construct()
     try:
         return kind(checks, good=examples_of(examples.good), bad=examples_of(examples.bad), **settings)

@@ -14,7 +14,7 @@ from critlab.judges.rubrics.checklist import Checklist
 from critlab.judges.text.fences import require_text
 
 # These are looked for only with a prompt or a run, so a waiver of one may go unused and still be needed.
-_OCCASIONAL = ("echo_passes", "echo_nearly_passes", "prompt_gives_answer", "never_varies")
+_OCCASIONAL = ("echo_passes", "echo_nearly_passes", "prompt_gives_answer", "never_varies", "file_warning")
 
 
 def audit(rubric: Checklist, prompt: str | None = None, more: Iterable[Finding] = ()) -> Audit:
@@ -22,6 +22,7 @@ def audit(rubric: Checklist, prompt: str | None = None, more: Iterable[Finding] 
     probe, prompt = Probe(rubric), None if prompt is None else require_text(prompt)
     found = [
         *(probe.finding(None, "selftest_fails", problem) for problem in rubric.selftest().problems),
+        *(probe.finding(None, "file_warning", warning) for warning in rubric.warnings),
         *cheap_passes(probe, prompt),
         *unpinned(probe),
         *lint(probe, prompt),

@@ -27,6 +27,7 @@ Advice = Literal[
     "matches_inside_word",
     "never_varies",
     "unused_waiver",
+    "file_warning",
 ]
 """Whether it matters depends on the task, so a person decides."""
 
