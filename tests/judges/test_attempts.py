@@ -213,3 +213,12 @@ def test_the_audit_notices_that_no_example_has_the_steps_in_another_order():
 @pytest.mark.parametrize("options", [{"field": "message"}, {"scope": "tools"}])
 def test_the_audit_tries_a_refusal_where_the_checks_read(options):
     assert "refusal_passes" in [finding.kind for finding in Rubric(must_not="x", **options).audit().findings]
+
+
+def test_a_bad_example_needs_only_what_the_checks_that_it_names_read():
+    assert support({"tools": ["delete"], "fails": "no-delete"}).selftest().passed
+    assert "could not be graded" in support({"tools": ["delete"]}).selftest().problems[0]
+
+
+def test_an_output_that_is_only_reasoning_is_empty():
+    assert verdict(Check(must_not="x"), output="<think>Hmm.</think>").reason == "empty"

@@ -148,3 +148,9 @@ def test_an_attempt_becomes_an_example_with_the_same_grades():
     )
     example = Example.of(ATTEMPT, [rubric.aim(check) for check in rubric.checks])
     assert [check.passed for check in rubric.grade_example(example).checks] == [True, False, True]
+
+
+def test_a_rubrics_own_files_narrow_only_the_checks_of_changes():
+    rubric = Rubric([Check(must_not="rm", scope="commands"), Check(must_not="eval")], scope="added", files="*.py")
+    examples = [json.loads(finding.example) for finding in rubric.audit().findings if finding.kind == "unpinned_check"]
+    assert examples == [{"commands": ["rm"]}, {"diff": "--- a/x.py\n+++ b/x.py\n+eval\n"}]

@@ -100,7 +100,7 @@ class AttemptReading:
         if aim.lens.scope in CHANGE_SCOPES:
             return self._changes(aim)
         output = self._answer.output
-        if output is None and self.reply.is_empty():
+        if isinstance(output, str | None) and self.reply.is_empty():
             raise Unknown("the answer has no text.", "empty")
         if aim.field:
             return _of_value(self._field(aim.field), aim.lens)

@@ -163,7 +163,19 @@ class Checklist:
         if self._is_plain and example.output is None:
             return self.grade(example.text)
         attempt = ExampleReading(example)
-        return self._flagged(attempt.reply, attempt.view)
+        verdict = self._flagged(attempt.reply, attempt.view)
+        named = [check for check in self.checks if check.id in example.fails]
+        # A bad example needs to hold only what the checks that it names read.
+        return (
+            self.only(*named).grade_example(replace(example, fails=()))
+            if named and verdict.outcome == "n/a"
+            else verdict
+        )
+
+    def only(self, *checks: Check) -> Self:
+        """A copy with these checks in place of its own, and no examples."""
+        files = self.files if any(self.aim(check).files for check in checks) else None
+        return replace(self, checks=checks, good=(), bad=(), files=files)
 
     def with_checks(self, *checks: Check) -> Self:
         """A copy with these checks added. `dataclasses.replace` changes anything else."""

@@ -57,7 +57,7 @@ class Probe:
 
     def alone(self, check: Check) -> Checklist:
         """The rubric with only this check."""
-        return replace(self.rubric, checks=[check], good=(), bad=())
+        return self.rubric.only(check)
 
     def compiled(self, check: Check, source: str) -> Pattern:
         return compile_pattern(source, self.rubric.dialect, self.rubric.option(check, "ignore_case"))
