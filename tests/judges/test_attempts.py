@@ -222,3 +222,8 @@ def test_a_bad_example_needs_only_what_the_checks_that_it_names_read():
 
 def test_an_output_that_is_only_reasoning_is_empty():
     assert verdict(Check(must_not="x"), output="<think>Hmm.</think>").reason == "empty"
+
+
+def test_an_example_that_did_nothing_survives_json():
+    rubric = support({"tools": [], "fails": "order"})
+    assert Rubric.from_dict(rubric.to_dict()) == rubric

@@ -142,7 +142,7 @@ class Checklist:
                 cause = error if isinstance(error, RunawayError) else f"{type(error).__name__}: {error}"
                 return Verdict("n/a", "grader_error", detail=f"Check {check.id}: {cause}")
             results.append(result)
-            passed += result.passed
+            passed += 1 if result.passed else 0
             if check.no_abstention and view:
                 reason = reason if result.passed else "abstained"
                 flags = flags or view.flags
@@ -165,12 +165,9 @@ class Checklist:
         attempt = ExampleReading(example)
         verdict = self._flagged(attempt.reply, attempt.view)
         named = [check for check in self.checks if check.id in example.fails]
-        # A bad example needs to hold only what the checks that it names read.
-        return (
-            self.only(*named).grade_example(replace(example, fails=()))
-            if named and verdict.outcome == "n/a"
-            else verdict
-        )
+        if named and verdict.outcome == "n/a":  # A bad example needs to hold only what the checks that it names read.
+            return self.only(*named).grade_example(replace(example, fails=()))
+        return verdict
 
     def only(self, *checks: Check) -> Self:
         """A copy with these checks in place of its own, and no examples."""

@@ -86,7 +86,9 @@ class Example:
     def to_json(self) -> str | dict[str, Any]:
         """The example as a rubric file has it."""
         given = {f.name: as_json(value) for f in fields(self) if (value := getattr(self, f.name)) != f.default}
-        return self.text if given.keys() <= {"text"} else given
+        if given.keys() <= {"text"}:
+            return self.text
+        return {"text": "", **given} if given.keys() <= {"fails", "note", "expected_output"} else given
 
     def __str__(self) -> str:
         written = self.to_json()
