@@ -17,7 +17,7 @@ def test_a_dry_run_prices_every_configuration_and_writes_nothing(cli, tmp_path, 
     result = cli("density", "--dry-run")
     assert result.exit_code == 0
     assert all(each.id in result.stdout for each in CONFIGURATIONS)
-    assert "2026-07-05" in result.stdout
+    assert "2026-12-25" in result.stdout
     assert list(tmp_path.iterdir()) == []
 
 
@@ -50,7 +50,7 @@ def test_own_configurations_mix_with_shipped_ones_and_use_own_costs(cli, tmp_pat
     report = dry_run(cli, "--configs", f"{own},gemini-small-384", "--costs", costs, "--sections=1")
     assert list(report["configurations"]) == ["mine", "gemini-small-384"]
     assert report["configurations"]["mine"]["cost"]["tokens"] == 11
-    assert (report["rules_dated"], report["hosted_input_dollars"]) == (["2026-07-05", "2026-11-01"], None)
+    assert (report["rules_dated"], report["hosted_input_dollars"]) == (["2026-11-01", "2026-12-25"], None)
 
 
 @pytest.mark.parametrize(

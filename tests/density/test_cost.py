@@ -4,9 +4,10 @@ import sys
 
 import pytest
 
-from critlab import InputError
+from critlab import Answer, InputError
 from critlab.density import Configuration, CostTable, PageStyle, image_tokens, render
 from critlab.density.quote import quote
+from critlab.density.spending import Spending
 
 OWN = """
 date: 2026-10-01
@@ -33,9 +34,16 @@ def test_every_measured_bill_is_predicted_exactly(reference_data):
         ("gpt-5", (100, 100), {}, 70 + 140),
         ("o3", (513, 512), {}, 75 + 150 * 2),
         ("gpt-4o-mini", (512, 512), {}, 2833 + 5667),
-        ("gpt-5.5", (768, 1932), {"detail": "original"}, 1464),
-        ("gpt-5.5", (8000, 8000), {}, 10_000),
-        ("gpt-5-mini", (320, 160), {}, 81),
+        ("gpt-5.5", (768, 1932), {"detail": "original"}, 1757),
+        ("gpt-5.5", (1024, 1024), {"detail": "high"}, 1229),
+        ("gpt-5.4-mini", (2048, 2048), {}, 3000),
+        ("gpt-5.4-nano", (4096, 512), {}, 615),
+        ("gpt-4.1-mini", (2048, 2048), {}, 6636),
+        ("gpt-5-nano", (320, 160), {}, 75),
+        ("gemini-3-pro-preview", (100, 100), {}, 1120),
+        ("gemini-3-flash-preview", (1533, 1152), {}, 1120),
+        ("gpt-5.5", (8000, 8000), {}, 12_000),
+        ("gpt-5-mini", (320, 160), {}, 60),
         ("gpt-4.1-nano", (1024, 1024), {}, 2520),
         ("o4-mini", (4000, 4000), {}, 2642),
         ("gemini-2.5-flash", (384, 384), {}, 258),
@@ -69,6 +77,31 @@ def test_a_bill_over_openais_cap_is_marked_as_an_estimate():
     tall = Configuration("tall", "gpt-5-mini", PageStyle(max_height=4000))
     assert quote("x\n" * 10, tall).basis == "documented"
     assert quote("x\n" * 400, tall).basis == "estimate"
+
+
+def test_each_shipped_rule_names_its_source_and_date():
+    assert all(rule.source.startswith("https://") and rule.checked for rule in CostTable.shipped().rules)
+
+
+@pytest.mark.parametrize(
+    ("model", "recorded"),
+    [
+        *[(model, {"detail": "original"}) for model in ("gpt-5.4", "gpt-5.5")],
+        *[(model, {"detail": "high"}) for model in ("gpt-5.4-mini", "gpt-5.4-nano", "gpt-5-mini", "gpt-4.1-mini")],
+        *[(model, {}) for model in ("gemini-2.5-flash", "gemini-3-pro")],
+    ],
+)
+def test_a_configuration_has_the_settings_that_stored_runs_recorded(model, recorded):
+    facets = Configuration("c", model, PageStyle()).describe()
+    assert {name: facets[name] for name in ("detail", "media_resolution") if name in facets} == recorded
+
+
+def test_a_run_that_was_resumed_under_a_corrected_rule_shows_that_rules_count():
+    now = vars(quote("x\n" * 100, Configuration("c", "gpt-5.5", PageStyle())))
+    before = {name: value for name, value in now.items() if name != "rules_dated"} | {"image_tokens": 7}
+    answers = [Answer("a", details={"sent": sent}) for sent in (before, now, before)]
+    assert Spending.of(answers, None).tokens == now["image_tokens"]
+    assert Spending.of(answers[:1], None).tokens == 7
 
 
 def test_a_quote_is_for_the_pages_as_sent():

@@ -125,6 +125,7 @@ def test_a_provider_without_a_key_is_skipped_with_a_line(hosted, monkeypatch):
     with serving_gemini(reading, monkeypatch):
         result = hosted("gemini-small-384,openai-*", "--json")
     assert "Skipped openai, as OPENAI_API_KEY is not set" in result.stderr
+    assert "gemini-2.5-flash is retired" in result.stderr
     assert list(report_of(result)["configurations"]) == ["gemini-small-384"]
 
 

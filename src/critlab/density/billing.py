@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import math
 from bisect import bisect_right
 from dataclasses import dataclass
@@ -60,6 +61,10 @@ class Rule:
     multiplier: float = 1
     dollars_per_million: float | None = None
     """The price of input tokens, for a model that genai-prices does not know or a price of your own."""
+    source: str | None = None
+    """The page that gives the rule. With none, it is unverified."""
+    checked: datetime.date | None = None
+    """When the rule was last compared with its source."""
 
     def __post_init__(self) -> None:
         for name in (*_NEEDS[self.formula], "multiplier"):
@@ -77,6 +82,8 @@ class Rule:
                 size = self._fit(size, self.max_edge)
                 tokens = _squares(size, self.patch)
             case "capped_patches":
+                if 0 < self.max_edge < max(size):
+                    size = _scale(size, Fraction(self.max_edge, max(size)))
                 tokens = min(_squares(size, self.patch), self.cap)
                 if _squares(size, self.patch) > self.cap:  # How it is shrunk is not exact: the cap is an upper bound.
                     size, basis = self._fit(size, max(size)), "estimate"

@@ -32,6 +32,8 @@ class Quote:
     """The smallest of the pages' widths after the provider's resize, over their widths as sent."""
     dollars_per_million: float | None
     warning: str | None = None
+    rules_dated: str = ""
+    """The date of the cost table, by which a resumed run tells its newest quotes."""
 
     @property
     def tokens(self) -> int:
@@ -59,6 +61,7 @@ def quote(text: str, configuration: Configuration) -> Quote:
         scale=min(bill.seen[0] for bill in bills) / style.width,
         dollars_per_million=price,
         warning=layout.warning,
+        rules_dated=max(configuration.costs.dates).isoformat(),
     )
 
 

@@ -59,7 +59,9 @@ class Spending:
         quotes = [answer.details["sent"] for answer in answers if "sent" in answer.details]
         if not quotes:
             return None
-        spending = cls.quoted(quotes)
+        # A run that was resumed after a rule was corrected holds quotes by both, and their mean is by neither.
+        newest = max(quote.get("rules_dated", "") for quote in quotes)
+        spending = cls.quoted([quote for quote in quotes if quote.get("rules_dated", "") == newest])
         bills = [
             (answer.usage.input_tokens - sent["prompt_tokens"], sent)
             for answer in answers

@@ -18,6 +18,11 @@ from critlab.experiments.experiment import Experiment
 from critlab.judges.exact_read import ExactRead
 from critlab.store.records import Attempt
 
+_RETIRED = {
+    "gemini-2.5-flash": "gemini-2.5-flash is retired, and Google may refuse it. For another model, use gemini-3-* or a "
+    "configuration of your own."
+}
+
 
 @dataclass(frozen=True)
 class Study:
@@ -46,7 +51,7 @@ class Study:
         return [Arm(each.id, OcrReader(each, text=self.text, min_confidence=min_confidence)) for each in configurations]
 
     def hosted_arms(self) -> tuple[list[Arm], list[str]]:
-        """A paid arm for each configuration whose provider has a key, and a line for each provider that has none."""
+        """A paid arm for each configuration whose provider has a key; a line on each missing key or retired model."""
         from critlab.density.readers.hosted_reader import HostedReader, missing_key
 
         arms: list[Arm] = []
@@ -56,7 +61,9 @@ class Study:
                 skipped.setdefault((each.rule.provider, key), []).append(each.id)
             else:
                 arms.append(Arm(each.id, HostedReader(each, text=self.text)))
-        return arms, [f"Skipped {who}, as {key} is not set: {', '.join(ids)}." for (who, key), ids in skipped.items()]
+        lines = [f"Skipped {who}, as {key} is not set: {', '.join(ids)}." for (who, key), ids in skipped.items()]
+        asked = {arm.record().facets["billed_as"] for arm in arms}
+        return arms, lines + [advice for model, advice in _RETIRED.items() if model in asked]
 
     def gateway_arms(self) -> list[Arm]:
         """A paid arm through OmniRoute for each Anthropic model, compared with that model's first pages."""
