@@ -329,3 +329,10 @@ def test_a_saved_agents_result_keeps_its_output_and_its_tool_calls(tmp_path):
     [attempt] = import_run(save(evaluate({"a": result}), tmp_path / "r.json"), tmp_path / "run").attempts()
     assert attempt.answer.output == [0]
     assert [(e.tool, e.arguments, e.result) for e in attempt.answer.tool_events] == [("double", {"number": 0}, 1)]
+
+
+def test_a_verdict_is_read_as_it_was_typed_and_one_that_cannot_be_is_named(table, tmp_path):
+    run = import_run(table("id,answer,grade\na,x,Pass.\nb,x,ｆａｉｌ\n"), tmp_path / "run")
+    assert list(outcomes(run).values()) == ["pass", "unmet"]
+    run = import_run(table("id,answer,grade\na,x,pass\nb,x,fial\n"), tmp_path / "other")
+    assert run.about.warnings == ("answers.csv: column 'grade' was not read as the verdicts, since it holds 'fial'.",)

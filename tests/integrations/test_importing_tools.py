@@ -224,3 +224,10 @@ def test_a_metric_that_is_no_verdict_waits_for_a_threshold(lines, tmp_path):
     run = import_run(path, tmp_path / "run")
     assert (by_task(run), "--pass-at" in run.about.warnings[0]) == ({"0": None}, True)
     assert by_task(import_run(path, tmp_path / "again", pass_at=0.5)) == {"0": "pass"}
+
+
+def test_the_order_of_the_harnesss_keys_does_not_matter(lines, tmp_path):
+    rows = [
+        json.loads(line, object_pairs_hook=lambda pairs: dict(pairs[::-1])) for line in PICK.read_text().splitlines()
+    ]
+    assert [answer.text for answer in answers(import_run(lines(rows), tmp_path / "run")).values()] == ["9", "4", "7"]

@@ -79,11 +79,23 @@ def place_columns(table: Table, choices: Choices) -> dict[str, str]:
     if "verdict" in placed and "verdict" not in given:
         _require_no_key(table, placed, choices)
     if "task" not in placed and "prompt" not in placed:
-        table.require("task", "id", "prompt", fix="Say which tells the tasks apart: --column task=NAME.")
+        fix = "Say which tells the tasks apart: --column task=NAME."
+        placed["task"] = table.find("custom_id") or table.require("task", "id", "prompt", fix=fix)
     models = {str(cell) for row in table.rows if not is_blank(cell := row.cells.get(placed.get("model", "")))}
     if len(models) > 1:
         placed.setdefault("arm", placed["model"])
     return placed
+
+
+def unread_grades(table: Table, columns: Mapping[str, str], choices: Choices) -> Iterator[str]:
+    """A warning for each column that would have held the verdicts, but for some of its cells."""
+    for name in _PERHAPS_VERDICTS if "verdict" not in columns else ():
+        if (column := table.find(name)) and column not in columns.values():
+            values = _values(table, column)
+            if values & _PLAIN_VERDICTS and (
+                odd := min((v for v in values if not choices.are_grades([v])), default="")
+            ):
+                yield f"{table.path.name}: column {column!r} was not read as the verdicts, since it holds {odd!r:.40}."
 
 
 def describe_columns(table: Table, columns: Mapping[str, str]) -> str:

@@ -34,8 +34,11 @@ class _Sample(BaseModel, extra="allow", coerce_numbers_to_str=True):
     @property
     def requests(self) -> list[list[Any]]:
         """Each one's context, and then its continuation or its settings."""
-        given = self.arguments
-        return [list(each.values()) for each in given.values()] if isinstance(given, dict) else given
+        if isinstance(self.arguments, list):
+            return self.arguments
+        # The keys are numbered, as in gen_args_10, so the shorter comes first.
+        requests = sorted(self.arguments.items(), key=lambda item: (len(item[0]), item[0]))
+        return [[request[name] for name in sorted(request)] for _, request in requests]
 
 
 def recognises(table: Table) -> bool:

@@ -123,7 +123,7 @@ class _Reply(BaseModel):
 def batch_replies_in(value: Any) -> list[Answer] | None:
     """The same as `replies_in`, for the `response` of a line of OpenAI's batch, or the `result` of Anthropic's."""
     match value:
-        case {"status_code": int(status), "body": body} if status // 100 != 2:
+        case {"status_code": status, "body": body} if not str(status).startswith("2"):
             return [Answer(error=f"HTTP {status}: {error_message(body)}")]
         case {"body": body} | {"type": "succeeded", "message": body}:
             if (found := replies_in(body)) is None:

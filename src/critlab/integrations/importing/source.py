@@ -76,7 +76,8 @@ class Choices:
 
     def passes(self, grade: object) -> bool | None:
         """Whether a recorded grade is a pass; None where there is none. A partial score is never rounded by guess."""
-        word = "" if grade is None else str(grade).strip().casefold()
+        word = "" if grade is None else unicodedata.normalize("NFKC", str(grade)).strip().casefold()
+        word = word.removesuffix(".") or word
         if is_blank(word):
             return None
         if word in _PASSES or word in _FAILS:

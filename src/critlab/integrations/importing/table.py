@@ -14,7 +14,7 @@ from critlab.core.outputs import as_answer
 from critlab.core.verdict import Verdict
 from critlab.errors import InputError
 from critlab.files.tables import Row, Table
-from critlab.integrations.importing.columns import describe_columns, place_columns
+from critlab.integrations.importing.columns import describe_columns, place_columns, unread_grades
 from critlab.integrations.importing.replies import NO_ANSWER, batch_replies_in, ending, error_message, replies_in
 from critlab.integrations.importing.source import Choices, Source, Unrecorded, is_blank, to_number
 from critlab.store.records import Attempt
@@ -28,7 +28,9 @@ _LARGEST_COUNT = 10**12
 def read_answers(table: Table, choices: Choices) -> Source:
     table = table.with_paths(filter(None, (choices.score, *choices.columns.values())))
     path, columns = table.path, place_columns(table, choices)
-    source = Source(str(path), path.name, (path.stem,), warnings=list(table.notes))
+    source = Source(
+        str(path), path.name, (path.stem,), warnings=[*table.notes, *unread_grades(table, columns, choices)]
+    )
     source.notes.append(describe_columns(table, columns))
     if "answer" not in columns:
         source.notes.append("It holds verdicts and no answers, so it can't be graded again.")
