@@ -67,6 +67,8 @@ def memory() -> Iterator[Row]:
 def overlap() -> Iterator[Row]:
     walls = sorted(workload("critlab_slow_subject", 1000, f"slow-{number}")["wall"] for number in range(5))
     yield Row("1,000 attempts of 100 ms at concurrency 100 (median of 5)", walls[2], 1.0, "the ideal", "s", 1.2)
+    walls = sorted(workload("critlab_slow_grader", 1000, f"graded-{number}")["wall"] for number in range(5))
+    yield Row("The same, each with a grade of 100 ms", walls[2], 1.1, "the ideal", "s", 1.3)
 
 
 def start() -> Iterator[Row]:

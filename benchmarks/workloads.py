@@ -42,6 +42,23 @@ def critlab_slow_subject(attempts: int, folder: Path) -> Work:
     return lambda: experiment.run_sync(folder, concurrency=100)
 
 
+def critlab_slow_grader(attempts: int, folder: Path) -> Work:
+    from dataclasses import replace
+
+    import filelock  # noqa: F401
+
+    import critlab
+
+    class Slow:
+        async def assess(self, submission: critlab.Submission) -> critlab.Verdict:
+            await asyncio.sleep(0.1)
+            return critlab.Verdict("pass", cost=0.001)
+
+    experiment, grader = _experiment(attempts, seconds=0.1), Slow()
+    experiment = replace(experiment, tasks=[replace(task, judge=grader) for task in experiment.tasks])
+    return lambda: experiment.run_sync(folder, concurrency=100)
+
+
 def critlab_regrade_and_report(attempts: int, folder: Path) -> Work:
     """On the folder that `critlab_run` filled."""
     import critlab

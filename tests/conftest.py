@@ -59,4 +59,4 @@ def report(cli):
 
 @pytest.fixture(autouse=True)
 def short_backoff(monkeypatch):
-    monkeypatch.setattr("critlab.experiments.runner.BACKOFF_SECONDS", (0.001, 0.002))
+    monkeypatch.setattr("critlab.core.calls.BACKOFF_SECONDS", (0.001, 0.002))

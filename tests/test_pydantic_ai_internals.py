@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 from pydantic import TypeAdapter
-from pydantic_ai import Agent, InstrumentationSettings
+from pydantic_ai import Agent, FunctionToolset, InstrumentationSettings
+from pydantic_evals.evaluators.llm_as_a_judge import set_default_judge_model
 
 import critlab
 from critlab import pydantic_ai_internals as internals, tracing
@@ -31,6 +32,22 @@ def test_every_kind_of_instruction_is_found():
     agent = Agent("test", system_prompt="one", instructions="three")
     two, four = agent.system_prompt(lambda: "two"), agent.instructions(lambda: "four")
     assert internals.instructions_of(agent) == ["one", two, "three", four]
+
+
+def test_retries_validators_and_toolset_instructions_are_found():
+    agent = Agent("test", retries={"tools": 2, "output": 3})
+    validator = agent.output_validator(lambda text: text)
+    settings = {"tool_retries": 2, "output_retries": 3, "output_validators": [validator]}
+    assert internals.unlisted_settings_of(agent) == settings
+    assert internals.toolset_instructions_of(FunctionToolset(instructions="Use it.")) == ["Use it."]
+
+
+def test_the_default_judge_model_is_found():
+    before = internals.default_judge_model()
+    set_default_judge_model("test")
+    found = internals.default_judge_model()
+    set_default_judge_model(before)
+    assert found == "test"
 
 
 def test_a_saved_result_holds_its_messages_where_the_importer_looks():

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from critlab.core.submission import Grader as Grader, Submission as Submission
     from critlab.core.verdict import CheckResult as CheckResult, Judge as Judge, Verdict as Verdict
     from critlab.design.arm import Arm as Arm
+    from critlab.design.tables import read_tasks as read_tasks
     from critlab.design.task import Task as Task
     from critlab.errors import (
         CritlabError as CritlabError,
@@ -30,8 +31,9 @@ if TYPE_CHECKING:
         StoreError as StoreError,
     )
     from critlab.experiments.experiment import Experiment as Experiment, Plan as Plan
+    from critlab.experiments.regrading import assess as assess
     from critlab.experiments.runner import Progress as Progress
-    from critlab.grading.cuts import Flip as Flip
+    from critlab.grading.flips import Flip as Flip
     from critlab.judges.abstention.detector import Abstention as Abstention, detect_abstention as detect_abstention
     from critlab.judges.exact_read import ExactRead as ExactRead
     from critlab.judges.rubrics.audit.findings import Audit as Audit, Finding as Finding
@@ -60,11 +62,13 @@ _NAMES_BY_MODULE = {
     "core.submission": ("Grader", "Submission"),
     "core.verdict": ("CheckResult", "Judge", "Verdict"),
     "design.arm": ("Arm",),
+    "design.tables": ("read_tasks",),
+    "experiments.regrading": ("assess",),
     "design.task": ("Task",),
     "errors": ("CritlabError", "FileWarning", "InputError", "RateLimitError", "StopRunError", "StoreError"),
     "experiments.experiment": ("Experiment", "Plan"),
     "experiments.runner": ("Progress",),
-    "grading.cuts": ("Flip",),
+    "grading.flips": ("Flip",),
     "judges.abstention.detector": ("Abstention", "detect_abstention"),
     "judges.exact_read": ("ExactRead",),
     "judges.rubrics.audit.findings": ("Audit", "Finding"),

@@ -4,20 +4,23 @@
 class CritlabError(Exception):
     """The root of every error that critlab raises on purpose."""
 
+    spent: float = 0.0
+    """The US dollars that an attempt had cost when this error ended it. A run counts them."""
+
 
 class InputError(CritlabError, ValueError):
     """A bad argument or file, or something missing from the machine. The message names the place and the fix."""
 
 
 class StopRunError(CritlabError):
-    """Raised by a subject when no later attempt can succeed either: a bad key, an empty account, a missing program.
+    """Raised by a subject or a grader when no later call can succeed either, as with a bad key or an empty account.
 
     The run stops at once and keeps what it has. The attempt is not stored, so resuming asks it again.
     """
 
 
 class RateLimitError(CritlabError):
-    """Raised by a subject that was told to slow down. The runner waits and asks again."""
+    """Raised by a subject or a grader that was told to slow down. The runner waits and asks again."""
 
     def __init__(self, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import sys
 from typing import Any
 
@@ -37,6 +38,27 @@ def instructions_of(agent: Any) -> list[object]:
         *(runner.function for runner in agent._system_prompt_functions),
         *(sourced.instruction for sourced in agent._instructions),
     ]
+
+
+def unlisted_settings_of(agent: Any) -> dict[str, object]:
+    """An agent's retries and output validators, which no request shows."""
+    agent = _unwrapped(agent)
+    return {
+        "tool_retries": agent._max_tool_retries,
+        "output_retries": agent._max_output_retries,
+        "output_validators": [validator.function for validator in agent._output_validators],
+    }
+
+
+def toolset_instructions_of(toolset: Any) -> list[object]:
+    """A `FunctionToolset`'s instructions, as texts and functions."""
+    return [getattr(each, "instruction", each) for each in toolset._instructions]
+
+
+def default_judge_model() -> Any:
+    """The model of a pydantic-evals judge that names none."""
+    judges: Any = importlib.import_module("pydantic_evals.evaluators.llm_as_a_judge")
+    return judges._default_model
 
 
 def _unwrapped(agent: Any) -> Any:

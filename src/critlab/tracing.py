@@ -8,7 +8,7 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Callable, Generator, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -85,15 +85,17 @@ class Span:
         self._span.end()
 
     @contextmanager
-    def entered(self) -> Generator[Span]:
-        """Make it the current span, and end it afterwards."""
+    def entered(self, *, end: bool = True) -> Generator[Span]:
+        """Make it the current span, and end it afterwards. With `end=False`, only an error ends it."""
         from opentelemetry.trace import use_span
 
-        with use_span(self._span, end_on_exit=True, record_exception=False, set_status_on_exception=False):
+        with use_span(self._span, end_on_exit=end, record_exception=False, set_status_on_exception=False):
             try:
                 yield self
             except BaseException as error:
                 self.fail(type(error).__name__, str(error))
+                if not end:
+                    self.end()
                 raise
 
     def _encoded(self, attributes: Mapping[str, Any]) -> dict[str, Any]:
@@ -127,6 +129,7 @@ class Grade:
         known = {
             "critlab.judge": self.name,
             **{f"critlab.{key}": self.verdict[key] for key in ("outcome", "reason", "score")},
+            **{f"critlab.grading_{key}": self.verdict.get(key) for key in ("model", "cost")},
             "critlab.checks": {check["id"]: check["passed"] for check in checks},
             "critlab.failed_checks": [check["id"] for check in checks if not check["passed"]],
         }
@@ -154,10 +157,11 @@ class Grade:
         target: str | None = None,
         attributes: Mapping[str, Any] | None = None,
         redact: Callable[[str], str] = str,
+        begun: Span | None = None,
     ) -> None:
         """A `grade` span under the current one, with an evaluation event for each check and one for the whole.
 
-        The target is what was graded: left out, the agent that is running.
+        The target is what was graded: by default the running agent. `begun` is the span, if it is open already.
         """
         import uuid
 
@@ -174,7 +178,9 @@ class Grade:
             "logfire.disable_console_log": True,
         }
         whole = self.result(self.name, None if outcome == "n/a" else outcome == "pass", self.verdict["detail"])
-        with Span("grade", known, started=started, redact=redact).entered():
+        if begun:
+            begun.set(known)
+        with nullcontext() if begun else Span("grade", known, started=started, redact=redact).entered():
             for result in (*self.assertions(), whole):
                 _emit(result, shared, self.verdict["reason"], redact)
 

@@ -231,7 +231,8 @@ async def test_best_of_shows_the_model_no_earlier_draft_but_the_history_keeps_th
     model = Scripted("apple", ToolCallPart("stock"), "pear", ALL)
     agent = Agent(model, instructions="Be brief.", tools=[stock], capabilities=[BestOf(FRUIT)])
     result = await agent.run("List fruit.")
-    assert model.requests[0] == model.requests[1] == model.requests[3]
+    assert model.requests[0] == model.requests[1]
+    assert model.requests[2] == model.requests[3]
     assert [type(message.parts[0]) for message in model.requests[2][1:]] == [ToolCallPart, ToolReturnPart]
     assert [message.text for message in result.all_messages()[1::2]] == ["apple", None, "pear", ALL]
 
@@ -310,7 +311,7 @@ async def test_each_round_is_a_span_with_the_critic_inside_it(capfire, include_c
         (lambda: Reflect("briefing"), r"Rubric.load\('briefing'\)"),
         (lambda: Reflect(FRUIT, "openai:gpt-5"), "is a Critic"),
         (lambda: Reflect(FRUIT, max_drafts=0), "from 1 up"),
-        (lambda: BestOf(Critic()), "needs a judge"),
+        (lambda: BestOf(object()), "needs a judge"),
     ],
 )
 def test_bad_arguments_are_refused_at_once(build, message):

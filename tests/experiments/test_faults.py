@@ -18,7 +18,6 @@ from hypothesis import given, seed, settings, strategies as st
 from pydantic_ai import Agent
 
 from critlab import Answer, Run, StoreError, ToolEvent, Usage
-from critlab.experiments import runner
 from support import long_run
 from support.experiments import Counted, experiment, outcomes
 from support.providers import OPENAI_CHAT_MODEL, Reply, serving
@@ -166,7 +165,7 @@ def test_two_runs_that_start_at_once_never_pay_twice(tmp_path):
 
 
 def test_a_storm_of_429s_is_weathered(tmp_path, monkeypatch):
-    monkeypatch.setattr(runner, "BACKOFF_SECONDS", (0.001,) * 20)
+    monkeypatch.setattr("critlab.core.calls.BACKOFF_SECONDS", (0.001,) * 20)
     storm = Reply(status=429, error="rate_limit")
     with serving(lambda _: storm if 3 < len(mock.received) <= 60 else "yes", monkeypatch) as mock:
         run = experiment(trials=6, a=Agent(OPENAI_CHAT_MODEL)).run_sync(tmp_path)

@@ -8,6 +8,7 @@ from pydantic_ai.models.anthropic import AnthropicModel
 from pydantic_ai.providers.anthropic import AnthropicProvider
 
 from critlab import Arm, Guard, InputError, Reflect, Run, StopRunError
+from critlab.core import calls
 from support.experiments import SAYS_YES, experiment
 from support.providers import ANTHROPIC_MODEL, KEY, MODELS, OPENAI_CHAT_MODEL, Reply, serving
 
@@ -46,15 +47,17 @@ def test_an_effort_that_the_model_cannot_take_is_not_recorded_as_used(ask):
 
 @each_model
 @pytest.mark.parametrize(("status", "error"), [(429, "rate_limit"), (529, "overloaded"), (503, "overloaded")])
-def test_a_busy_provider_is_asked_again_after_the_sdk_gives_up(ask, model, status, error):
+def test_a_busy_provider_is_asked_again(ask, model, status, error, monkeypatch):
+    monkeypatch.setattr("critlab.core.calls.BACKOFF_SECONDS", (0.001,) * 5)
     attempt, received = ask(model, *[Reply(status=status, error=error)] * 4, Reply("yes"))
     assert (attempt.verdict.outcome, len(received)) == ("pass", 5)
 
 
 @each_model
 def test_a_rate_limit_that_never_lifts_is_an_error(ask, model):
-    attempt, _ = ask(model, Reply(status=429, error="rate_limit"))
+    attempt, received = ask(model, Reply(status=429, error="rate_limit"))
     assert (attempt.verdict.outcome, attempt.verdict.reason) == ("n/a", "error")
+    assert len(received) == 1 + len(calls.BACKOFF_SECONDS)
 
 
 @each_model

@@ -6,11 +6,13 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from pydantic_ai import ModelResponse, TextPart
+from pydantic_ai import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
 
 import critlab
 from support.providers import Reply, serving
+from support.scripted import findings
+from support.shop import clerk
 
 FOLDER = Path(__file__).parents[2] / "patterns"
 ENDINGS = {
@@ -21,6 +23,7 @@ ENDINGS = {
     "repair": r"Repairs: \d passed, \d failed, \d n/a",
     "answer_or_abstain": r"(?s)Door A: .*Door C: ",
     "second_opinion": r"Detector: answered: .*\nDetector: declined: .*\nCritic: ",
+    "support_agent": r"(?s)broken.*For the whole report",
     "paired_ab": r"instructed.*\nFor the whole report",
     "online_monitoring": r"(?s)(Monitored .*){2}",
     "ci_gate": r"\d passed, \d failed, \d n/a",
@@ -31,6 +34,7 @@ ALL = [*ENDINGS, "plain_sdks"]
 @pytest.fixture
 def run(monkeypatch, capsys, tmp_path):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
 
     def run_pattern(name, model=None, *arguments):
         if model:
@@ -120,3 +124,19 @@ def test_it_is_short_says_when_and_uses_only_public_names(name):
     assert len(source.splitlines()) <= 40
     assert re.search(r"\nUse it .*\nNot .*\nCost: ", ast.get_docstring(ast.parse(source)))
     assert set(re.findall(r"\bcritlab\.(\w+)", source)) <= {*critlab.__all__, "integrations"}
+
+
+def test_the_support_agent_is_graded_on_its_field_its_tools_and_by_the_critic(run, tmp_path):
+    def respond(messages, info):
+        if not info.function_tools:
+            return ModelResponse([ToolCallPart("final_result", findings(("Done.", True, "")))])
+        return clerk(messages, info)
+
+    run("support_agent", FunctionModel(respond))
+    verdicts = {each.task: each.verdict for each in critlab.Run.open(tmp_path / "runs/support").attempts()}
+    assert [check.id for check in verdicts["broken"].checks if check.passed] == [
+        "intent",
+        "looks-first",
+        "It is polite.",
+    ]
+    assert [check.id for check in verdicts["late"].failed_checks] == ["intent"]

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence, ValuesView
-from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, ClassVar
 
 from pydantic import BaseModel
-from pydantic_ai import Agent, AgentRun, ModelResponse, ModelSettings, RunUsage, UsageLimits
-from pydantic_ai.capabilities import AbstractCapability
+from pydantic_ai import Agent, AgentRun, ModelResponse, ModelSettings, RunContext, RunUsage, UsageLimits
+from pydantic_ai.capabilities import AbstractCapability, Instrumentation
 from pydantic_ai.exceptions import (
     AgentRunError,
     FallbackExceptionGroup,
@@ -16,18 +16,27 @@ from pydantic_ai.exceptions import (
     OutputRetriesExceeded,
     RunTimedOut,
     UnexpectedModelBehavior,
+    UserError,
 )
-from pydantic_ai.models import Model
+from pydantic_ai.models import Model, infer_model
 
-from critlab.agents.critique import question, read_reply, reply_schema
+from critlab.agents.critique import background, question, read_reply, reply_schema
+from critlab.agents.record import total_usage
+from critlab.agents.supervision import Supervised
 from critlab.core.answer import Answer
+from critlab.core.calls import current_call, interruption, prepare_model
 from critlab.core.grading import ungradable
 from critlab.core.outputs import output_text
+from critlab.core.pricing import estimate_cost
+from critlab.core.submission import Submission
 from critlab.core.verdict import Verdict
 from critlab.errors import InputError
 
 MODEL_ERRORS = (AgentRunError, FallbackExceptionGroup)
 """What a provider, a limit or a model's own behaviour raises, as opposed to a mistake in the program."""
+
+# Past `timeout=`, pydantic-ai raises where no hook can recover.
+_SHARE_OF_TIME_LEFT = 0.8
 
 # Headers and bodies may hold a key, and timeouts don't change what is said.
 _DECIDING_SETTINGS = ("max_tokens", "temperature", "top_p", "top_k", "seed", "thinking")
@@ -46,7 +55,11 @@ class Review:
 class Critic:
     """Asks a model whether a text meets each criterion, with a quote and a fix; with no criteria, whether it is good.
 
-    A critic advises a revision. It is an opinion, and never grades an experiment.
+    ```python
+    Task("t1", prompt, [rubric, Critic("anthropic:claude-haiku-4-5", ["It is polite."])])
+    ```
+
+    It is shown the task and the answer, and never an arm's name, instructions, guidance or model.
     """
 
     model: Model | str | None = None
@@ -62,6 +75,10 @@ class Critic:
 
     retries: int = 1
     """How often to ask again after an unreadable reply or a quote that is not in the text."""
+    show_tools: bool = False
+    """Whether it also sees the agent's own tool calls and their results. They may give an arm away."""
+
+    name: ClassVar[str] = "critic"
 
     def __post_init__(self) -> None:
         _validate(self.model, self.criteria, self.retries)
@@ -81,6 +98,45 @@ class Critic:
         """
         return (await self.consult(text, prompt=prompt, usage=usage, usage_limits=usage_limits)).verdict
 
+    async def assess(self, submission: Submission) -> Verdict:
+        """The critic as a `Grader`. Its failure is a `grader_error`, so that it is never taken for the subject's."""
+        review = await self.consult_on(submission)
+        if review.error and current_call() and interruption(review.error):
+            raise review.error
+        return replace(review.verdict, reason="grader_error") if review.error else review.verdict
+
+    @property
+    def lacks_model(self) -> bool:
+        return self.model is None
+
+    def estimate(self, submission: Submission) -> float | None:
+        return estimate_cost(self.model, question(self._criteria(), submission.answer.text, submission.prompt))
+
+    async def prepare(self) -> None:
+        """A missing key is reported here, before any answer is paid for."""
+        try:
+            model = self.model and infer_model(self.model)
+        except (UserError, ImportError) as error:
+            raise InputError(f"The critic can't use the model {self.model}: {error}") from error
+        await prepare_model(model)
+
+    async def consult_on(self, submission: Submission, ctx: RunContext[Any] | None = None) -> Review:
+        """Review a whole attempt. Inside an agent's run, it shares that run's limits, and may borrow its model."""
+        text, prompt = submission.answer.text, submission.prompt or None
+        shown = background(submission, tools=self.show_tools)
+        if ctx is None:
+            return await self.consult(text, prompt=prompt, usage=None, usage_limits=None, background=shown)
+        return await replace(self, model=self.model or ctx.model).consult(
+            text,
+            prompt=prompt,
+            usage=ctx.usage,
+            usage_limits=ctx.usage_limits,
+            timeout=time_allowed(ctx),
+            # The critic is traced as its writer is, and so keeps out of a trace the content that the writer keeps out.
+            capabilities=[each for each in ctx.capabilities.values() if isinstance(each, Instrumentation)],
+            background=shown,
+        )
+
     async def consult(
         self,
         text: str,
@@ -90,6 +146,7 @@ class Critic:
         usage_limits: UsageLimits | None,
         timeout: float | None = None,
         capabilities: Sequence[AbstractCapability[Any]] = (),
+        background: Sequence[tuple[str, str]] = (),
     ) -> Review:
         """`review`, with the responses and the error that a loop needs for its record."""
         if self.model is None:
@@ -103,7 +160,7 @@ class Critic:
             output_type=reply_schema(len(criteria)),
             model_settings=self.model_settings,
             retries=self.retries,
-            capabilities=capabilities,
+            capabilities=[*capabilities, Supervised()],
         )
 
         def quotes_are_real(reply: BaseModel) -> BaseModel:
@@ -114,15 +171,15 @@ class Critic:
         run: AgentRun[Any, BaseModel] | None = None
         try:
             asking = agent.iter(
-                question(criteria, text, prompt), usage=usage, usage_limits=usage_limits, timeout=timeout
+                question(criteria, text, prompt, background), usage=usage, usage_limits=usage_limits, timeout=timeout
             )
             async with asking as run:
                 async for _ in run:
                     pass
         except MODEL_ERRORS as error:
-            return Review(_failure(error, _responses(run)), _responses(run), error)
+            return _priced(_failure(error, _responses(run)), _responses(run), error)
         assert run.result is not None
-        return Review(read_reply(run.result.output, criteria, text), _responses(run))
+        return _priced(read_reply(run.result.output, criteria, text), _responses(run))
 
     def describe(self) -> dict[str, Any]:
         """JSON of what decides this critic's opinions, with no secret."""
@@ -133,10 +190,24 @@ class Critic:
             "criteria": self._criteria(),
             "settings": {name: settings[name] for name in _DECIDING_SETTINGS if name in settings},
             "retries": self.retries,
+            **({"show_tools": True} if self.show_tools else {}),
         }
 
     def _criteria(self) -> dict[str, str]:
         return dict(self.criteria) if isinstance(self.criteria, Mapping) else {text: text for text in self.criteria}
+
+
+def time_allowed(ctx: RunContext[Any]) -> float | None:
+    """The seconds that one more call may take, if the run has a deadline, and still leave time to return."""
+    left = ctx.remaining_time()
+    return None if left is None else max(left * _SHARE_OF_TIME_LEFT, 0.001)
+
+
+def _priced(verdict: Verdict, responses: Sequence[ModelResponse], error: Exception | None = None) -> Review:
+    if responses:
+        cost = total_usage(responses).cost
+        verdict = replace(verdict, cost=None if cost is None else float(cost), model=responses[-1].model_name)
+    return Review(verdict, responses, error)
 
 
 def _validate(model: object, criteria: Sequence[str] | Mapping[str, str], retries: object) -> None:

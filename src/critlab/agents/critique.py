@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import json
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, create_model
 from pydantic_ai import ModelRetry
 
+from critlab.core.messages import conversation
+from critlab.core.outputs import output_text
+from critlab.core.submission import Submission
 from critlab.core.verdict import CheckResult, Verdict
 
 # Told in the schema, so that a constrained model can't ramble; not enforced, so that no other is failed for it.
@@ -54,7 +58,9 @@ def reply_schema(criteria: int) -> type[BaseModel]:
     return create_model("Critique", __config__=Opinion.model_config, __doc__="A finding for each criterion.", **fields)
 
 
-def question(criteria: Mapping[str, str], draft: str, prompt: str | None) -> str:
+def question(
+    criteria: Mapping[str, str], draft: str, prompt: str | None, background: Sequence[tuple[str, str]] = ()
+) -> str:
     """What every draft shares comes first, to be cached, and the question last, where a small model heeds it."""
     if criteria:
         listed = "\n".join(f"criterion_{number}: {text}" for number, text in enumerate(criteria.values(), 1))
@@ -62,7 +68,21 @@ def question(criteria: Mapping[str, str], draft: str, prompt: str | None) -> str
     else:
         form, request = _OPINION_FORM, "Is the draft good?"
     task = [_tagged("task", prompt)] if prompt else []
-    return "\n\n".join([_ROLE, *task, form, _tagged("draft", draft), request])
+    more = [_tagged(name, text) for name, text in background]
+    return "\n\n".join([_ROLE, *task, *more, form, _tagged("draft", draft), request])
+
+
+def background(submission: Submission, *, tools: bool) -> list[tuple[str, str]]:
+    """What a critic is shown beside the prompt and the answer, by name. A workspace's files are never part of it."""
+    earlier = [turn for turn in conversation(submission.message_history) if turn["role"] in ("user", "assistant")]
+    calls = [event for event in submission.answer.tool_events or () if event.action == "other"]
+    made = "\n".join(f"{call.tool} {output_text(call.arguments)} -> {output_text(call.result)}" for call in calls)
+    shown = {
+        "earlier_conversation": "\n".join(f"{turn['role']}: {output_text(turn['content'])}" for turn in earlier),
+        "expected_output": output_text(submission.expected_output),
+        "tool_calls": (made or "No tool was called.") if tools and submission.answer.tool_events is not None else "",
+    }
+    return [(name, text) for name, text in shown.items() if text]
 
 
 def read_reply(reply: BaseModel, criteria: Mapping[str, str], draft: str) -> Verdict:
@@ -83,7 +103,9 @@ def _check(name: str, criterion: str, finding: Finding, draft: str) -> CheckResu
     words = unicodedata.normalize("NFC", finding.quote).strip().strip('"“”').split()
     if not words:
         return CheckResult(name, finding.met, message=message)
-    found = re.search(r"\s+".join(map(re.escape, words)), draft)
+    # In a structured output, what reads as a line break or a quotation mark is written as an escape.
+    escaped = (f"(?:{re.escape(word)}|{re.escape(json.dumps(word, ensure_ascii=False)[1:-1])})" for word in words)
+    found = re.search(r"(?:\s|\\[nrt])+".join(escaped), draft)
     if not found:
         raise ModelRetry(
             f'The quote {finding.quote!r} is not in the draft. Copy a few words of it exactly, or give "".'

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 from pydantic_ai import AgentRunResult, ModelMessage, RunContext
 from pydantic_ai.capabilities import AbstractCapability, AgentNode
 
-from critlab.agents.grading import grade
-from critlab.agents.record import last_response
-from critlab.core.answer import Answer
-from critlab.core.outputs import is_pause, output_text
-from critlab.core.verdict import Judge, Verdict
+from critlab.agents.grading import assess, submission_of
+from critlab.core.outputs import is_pause
+from critlab.core.verdict import Verdict
 from critlab.errors import CritlabError
-from critlab.judges.loading import RubricSpec, describe_judge, load_judge, require_judge
+from critlab.judges.adapter import AnyGrader, adapt
+from critlab.judges.loading import RubricSpec, describe_judge, load_judge
 
 
 class _GuardError(CritlabError):
@@ -48,13 +48,17 @@ class Guard(AbstractCapability[Any]):
     It can't take back what a stream has already shown.
     """
 
-    rubric: Judge
-    """A `Rubric`, or any other judge."""
+    rubric: AnyGrader
+    """A `Rubric`, any other grader, or a list of them."""
+    _admitted: bool = field(default=False, init=False, repr=False, compare=False)
 
     telemetry_namespace: ClassVar[str | None] = "critlab"
 
     def __post_init__(self) -> None:
-        require_judge(self.rubric, "Guard")
+        adapt(self.rubric, "Guard")
+
+    async def for_run(self, ctx: RunContext[Any]) -> Self:
+        return copy(self)
 
     @classmethod
     def from_spec(cls, rubric: RubricSpec) -> Self:
@@ -67,19 +71,17 @@ class Guard(AbstractCapability[Any]):
     async def before_node_run(self, ctx: RunContext[Any], *, node: AgentNode[Any]) -> AgentNode[Any]:
         # `run_stream` ends on a node of its own, and its `get_output()` returns before `after_run` is called.
         if final := getattr(node, "final_result", None):
-            self._admit(final.output, ctx.messages)
+            await self._admit(ctx, final.output, ctx.messages)
         return node
 
     async def after_run(self, ctx: RunContext[Any], *, result: AgentRunResult[Any]) -> AgentRunResult[Any]:
-        self._admit(result.output, result.all_messages())
+        await self._admit(ctx, result.output, result.all_messages())
         return result
 
-    def _admit(self, output: object, messages: Sequence[ModelMessage]) -> None:
-        if is_pause(output):
+    async def _admit(self, ctx: RunContext[Any], output: object, messages: Sequence[ModelMessage]) -> None:
+        if is_pause(output) or self._admitted:
             return
-        response = last_response(messages)
-        verdict = grade(
-            self.rubric, Answer(output_text(output), finish_reason=response.finish_reason if response else None)
-        )
+        verdict = await assess(ctx, self.rubric, submission_of(ctx, output, messages))
         if verdict.outcome != "pass":
             raise (RejectedError if verdict.outcome == "fail" else UngradedError)(verdict, output)
+        self._admitted = True

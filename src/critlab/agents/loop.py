@@ -10,7 +10,16 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any, ClassVar, Self
 
-from pydantic_ai import CallToolsNode, ModelRequest, ModelResponse, RequestUsage, RunContext, TextPart, UserPromptPart
+from pydantic_ai import (
+    AgentRunResult,
+    CallToolsNode,
+    ModelRequest,
+    ModelResponse,
+    RequestUsage,
+    RunContext,
+    TextPart,
+    UserPromptPart,
+)
 from pydantic_ai.capabilities import AbstractCapability, AgentNode, NodeResult, WrapNodeRunHandler
 from pydantic_ai.exceptions import ModelRequestTimeout, RunCancelled, RunTimedOut, UsageLimitExceeded
 from pydantic_ai.models import ModelRequestContext
@@ -18,17 +27,28 @@ from pydantic_ai.result import FinalResult
 from pydantic_ai.settings import ModelSettings
 from pydantic_graph import End
 
-from critlab.agents.critic import MODEL_ERRORS, Review
-from critlab.agents.grading import grade
-from critlab.agents.record import RECORD_KEY, RESTATED_KEY, Reflection, Round, StoppedBy, last_response, total_usage
+from critlab.agents.critic import MODEL_ERRORS, Review, time_allowed
+from critlab.agents.grading import assess, submission_of
+from critlab.agents.record import (
+    RECORD_KEY,
+    RESTATED_KEY,
+    OverCostLimit,
+    Reflection,
+    Round,
+    StoppedBy,
+    find_reflection,
+    total_usage,
+)
+from critlab.agents.supervision import belongs_to_the_run
 from critlab.core.answer import Answer
 from critlab.core.grading import ungradable
+from critlab.core.messages import last_response
 from critlab.core.outputs import is_pause, output_text
-from critlab.core.verdict import Judge
+from critlab.core.submission import Submission
 from critlab.errors import InputError
+from critlab.judges.adapter import AnyGrader
 
-# Past `timeout=` or `cost_limit`, pydantic-ai raises where no hook can recover, so the loop stops short of both.
-_SHARE_OF_TIME_LEFT = 0.8
+# Past `cost_limit` a run has to raise, so the loop stops short of it.
 _NEXT_ROUND_COSTS = Decimal("1.5")
 
 
@@ -56,12 +76,12 @@ class DraftLoop(AbstractCapability[Any]):
     _state: _LoopState
 
     @abstractmethod
-    def _judge(self) -> Judge | None: ...
+    def _judge(self) -> AnyGrader | None: ...
 
     @abstractmethod
     def _next_prompt(self, rounds: Sequence[Round]) -> str: ...
 
-    async def _consult(self, ctx: RunContext[Any], draft: str) -> Review | None:
+    async def _consult(self, ctx: RunContext[Any], submission: Submission) -> Review | None:
         return None
 
     def _validate(self) -> None:
@@ -78,6 +98,15 @@ class DraftLoop(AbstractCapability[Any]):
             raise InputError(
                 "An agent takes one Reflect or BestOf, as each decides when the run ends: merge the rubrics."
             )
+
+    async def after_run(self, ctx: RunContext[Any], *, result: AgentRunResult[Any]) -> AgentRunResult[Any]:
+        """Raise the error that pydantic-ai is about to raise, with the drafts that were paid for."""
+        if ctx.usage_limits and (record := find_reflection(result)):
+            try:
+                ctx.usage_limits.check_cost(result.usage, warn_if_cost_unavailable=False)
+            except UsageLimitExceeded as error:
+                raise OverCostLimit(error.message, record, result.output) from None
+        return result
 
     async def before_node_run(self, ctx: RunContext[Any], *, node: AgentNode[Any]) -> AgentNode[Any]:
         # Only `run_stream` calls this hook outside `wrap_node_run`.
@@ -110,7 +139,7 @@ class DraftLoop(AbstractCapability[Any]):
         try:
             result = await handler(node)
         except MODEL_ERRORS as error:
-            if not self._state.rounds or isinstance(error, RunCancelled):
+            if not self._state.rounds or isinstance(error, RunCancelled) or belongs_to_the_run(error):
                 raise
             return self._finish(ctx, _stop_for(error) or "error", f"{type(error).__name__}: {error}")
         finally:
@@ -122,7 +151,11 @@ class DraftLoop(AbstractCapability[Any]):
         latest, review = await self._review(ctx, result.data)
         if latest.approved:
             return self._finish(ctx, "approved")
+        if latest.verdict is not None and latest.verdict.reason == "grader_error":
+            return self._finish(ctx, "grader_error", latest.verdict.detail)
         if review and review.error:
+            if belongs_to_the_run(review.error):
+                raise review.error
             passed = latest.verdict is None or latest.verdict.outcome == "pass"
             # While the rubric still has something to say, the loop goes on without the critic.
             if stop := _stop_for(review.error) or ("critic_error" if passed else None):
@@ -141,10 +174,10 @@ class DraftLoop(AbstractCapability[Any]):
         with ctx.instrumentation.open_span(
             f"round {number}", attributes={"critlab.round": number}, content={"critlab.draft": draft}
         ) as span:
-            answer = Answer(draft, finish_reason=response.finish_reason)
-            unfit = ungradable(answer)
-            verdict = unfit if judge is None else grade(judge, answer)
-            review = await self._consult(ctx, draft) if unfit is None else None
+            submission = submission_of(ctx, final.output, ctx.messages)
+            unfit = ungradable(Answer(draft, finish_reason=submission.answer.finish_reason))
+            verdict = unfit if judge is None else await assess(ctx, judge, submission)
+            review = await self._consult(ctx, submission) if unfit is None else None
             replies = review.responses if review else ()
             latest = Round(
                 number,
@@ -186,12 +219,6 @@ class DraftLoop(AbstractCapability[Any]):
     def _awaits_reply(ctx: RunContext[Any]) -> bool:
         last = ctx.messages[-1]
         return isinstance(last, ModelRequest) and any(isinstance(part, UserPromptPart) for part in last.parts)
-
-
-def time_allowed(ctx: RunContext[Any]) -> float | None:
-    """The seconds that one more call may take, if the run has a deadline, and still leave time to return."""
-    left = ctx.remaining_time()
-    return None if left is None else max(left * _SHARE_OF_TIME_LEFT, 0.001)
 
 
 def _stop_for(error: Exception) -> StoppedBy | None:

@@ -8,7 +8,9 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from pydantic_ai import AgentRunResult, ModelMessage, ModelResponse, RunUsage
+from pydantic_ai.exceptions import UsageLimitExceeded
 
+from critlab.core.messages import last_response
 from critlab.core.verdict import Verdict
 from critlab.errors import InputError
 
@@ -17,7 +19,7 @@ RECORD_KEY = "critlab.reflection"
 RESTATED_KEY = "critlab.restated"
 """Marks, with that draft's number, the two messages that put an earlier draft back at the end of the history."""
 
-StoppedBy = Literal["approved", "max_drafts", "critic_error", "usage_limit", "timeout", "error"]
+StoppedBy = Literal["approved", "max_drafts", "critic_error", "grader_error", "usage_limit", "timeout", "error"]
 
 _COUNTS = ("requests", "input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 
@@ -103,11 +105,21 @@ class Reflection:
         return cls(tuple(map(Round.from_dict, data["rounds"])), data["stopped_by"], data["error"])
 
 
-def reflection(result: AgentRunResult[Any] | Sequence[ModelMessage]) -> Reflection:
-    """The record of a run under `Reflect` or `BestOf`, from its result or its messages."""
-    if (record := find_reflection(result)) is None:
+class OverCostLimit(UsageLimitExceeded):
+    """A call crossed `cost_limit`. It has the `reflection` so far, and the best draft as `output`."""
+
+    def __init__(self, message: str, reflection: Reflection | None = None, output: object = None) -> None:
+        super().__init__(message)
+        self.reflection = reflection
+        self.output = output
+
+
+def reflection(result: AgentRunResult[Any] | Sequence[ModelMessage] | UsageLimitExceeded) -> Reflection:
+    """The record of a `Reflect` or `BestOf` run, from its result, its messages, or its error at `cost_limit`."""
+    record = getattr(result, "reflection", None) if isinstance(result, UsageLimitExceeded) else find_reflection(result)
+    if record is None:
         raise InputError(
-            "This run has no reflection record: it had neither Reflect nor BestOf, or it paused before an answer."
+            "This run has no reflection record: it had neither Reflect nor BestOf, or it ended before any draft."
         )
     return record
 
@@ -117,10 +129,6 @@ def find_reflection(result: AgentRunResult[Any] | Sequence[ModelMessage]) -> Ref
     response = last_response(result.all_messages() if isinstance(result, AgentRunResult) else result)
     data = (response.metadata or {}).get(RECORD_KEY) if response else None
     return None if data is None else Reflection.from_dict(data)
-
-
-def last_response(messages: Sequence[ModelMessage]) -> ModelResponse | None:
-    return next((message for message in reversed(messages) if isinstance(message, ModelResponse)), None)
 
 
 def best_round(rounds: Sequence[Round]) -> Round:

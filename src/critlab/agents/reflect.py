@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Self
 
-from pydantic_ai import ModelMessage, ModelRequest, RunContext, TextContent, UserPromptPart
-from pydantic_ai.capabilities import Instrumentation
+from pydantic_ai import ModelMessage, ModelRequest, ModelResponse, RunContext, ThinkingPart, UserPromptPart
 from pydantic_ai.models import ModelRequestContext
 
 from critlab.agents.critic import Critic, Review
-from critlab.agents.loop import DraftLoop, time_allowed
+from critlab.agents.loop import DraftLoop
 from critlab.agents.record import Round, best_round
-from critlab.core.verdict import Judge
+from critlab.core.messages import start_of_run
+from critlab.core.submission import Submission
 from critlab.errors import InputError
-from critlab.judges.loading import RubricSpec, describe_judge, load_judge, require_judge
+from critlab.judges.adapter import AnyGrader, adapt
+from critlab.judges.loading import RubricSpec, describe_judge, load_judge
 
 _AFRESH = "Write a new answer from scratch."
-_CRITIC_KEYS = ("model", "criteria", "model_settings", "retries")
+_CRITIC_KEYS = ("model", "criteria", "model_settings", "retries", "show_tools")
 
 
 @dataclass
@@ -28,8 +29,8 @@ class Reflect(DraftLoop):
     It does so also when the provider or a limit stops it halfway. `critlab.reflection(result)` tells what happened.
     """
 
-    rubric: Judge | None = None
-    """A `Rubric`, or any other judge. It ranks the drafts, and no critic overrides a check that it fails."""
+    rubric: AnyGrader | None = None
+    """A `Rubric`, any other grader, or a list. It ranks the drafts, and no critic overrides a check that it fails."""
 
     critic: Critic | None = None
     """A model that reviews each draft too. A draft is approved when both pass it."""
@@ -47,7 +48,7 @@ class Reflect(DraftLoop):
         if self.rubric is None and self.critic is None:
             raise InputError("Reflect needs something to judge the drafts: pass a rubric, a critic or both.")
         if self.rubric is not None:
-            require_judge(self.rubric, "Reflect")
+            adapt(self.rubric, "Reflect")
         _require_critic(self.critic)
 
     @classmethod
@@ -65,22 +66,11 @@ class Reflect(DraftLoop):
             "max_drafts": self.max_drafts,
         }
 
-    def _judge(self) -> Judge | None:
+    def _judge(self) -> AnyGrader | None:
         return self.rubric
 
-    async def _consult(self, ctx: RunContext[Any], draft: str) -> Review | None:
-        if self.critic is None:
-            return None
-        critic = replace(self.critic, model=self.critic.model or ctx.model)
-        return await critic.consult(
-            draft,
-            prompt=_prompt_text(ctx),
-            usage=ctx.usage,
-            usage_limits=ctx.usage_limits,
-            timeout=time_allowed(ctx),
-            # The critic is traced as its writer is, and so keeps out of a trace the content that the writer keeps out.
-            capabilities=[each for each in ctx.capabilities.values() if isinstance(each, Instrumentation)],
-        )
+    async def _consult(self, ctx: RunContext[Any], submission: Submission) -> Review | None:
+        return None if self.critic is None else await self.critic.consult_on(submission, ctx)
 
     def _next_prompt(self, rounds: Sequence[Round]) -> str:
         best, latest = best_round(rounds), rounds[-1]
@@ -100,11 +90,13 @@ class Reflect(DraftLoop):
 class BestOf(DraftLoop):
     """Draws fresh drafts until one passes, and returns the best. The model sees no earlier draft and no feedback.
 
+    It does see the tool calls already made and their results, so that no tool's side effect is repeated.
+
     It is the control for `Reflect`: what it gains comes from trying again, and not from being told what was wrong.
     """
 
-    rubric: Judge
-    """A `Rubric`, or any other judge."""
+    rubric: AnyGrader
+    """A `Rubric`, any other grader, or a list of them."""
 
     max_drafts: int = 3
     """The most drafts to write."""
@@ -118,7 +110,7 @@ class BestOf(DraftLoop):
 
     def __post_init__(self) -> None:
         self._validate()
-        require_judge(self.rubric, "BestOf")
+        adapt(self.rubric, "BestOf")
 
     @classmethod
     def from_spec(cls, rubric: RubricSpec, max_drafts: int = 3) -> Self:
@@ -131,16 +123,18 @@ class BestOf(DraftLoop):
     async def prepare_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
-        """Send the run's first request again, and then only what belongs to the draft under way."""
+        """Send the run's first request again, the tool calls made since with their results, and the draft under way."""
         request_context = await super().prepare_model_request(ctx, request_context)
         messages = request_context.messages
         self._opening = self._opening or list(messages)
         restarts = [index for index, message in enumerate(messages) if _is_restart(message)]
         if not (self._state.rounds and restarts):
             return request_context
-        return replace(request_context, messages=[*self._opening, *messages[restarts[-1] + 1 :]])
+        output_tools = {tool.name for tool in request_context.model_request_parameters.output_tools}
+        earlier = _tool_exchanges(messages[start_of_run(messages, ctx.run_id) : restarts[-1] + 1], output_tools)
+        return replace(request_context, messages=[*self._opening, *earlier, *messages[restarts[-1] + 1 :]])
 
-    def _judge(self) -> Judge:
+    def _judge(self) -> AnyGrader:
         return self.rubric
 
     def _next_prompt(self, rounds: Sequence[Round]) -> str:
@@ -152,6 +146,21 @@ def _is_restart(message: ModelMessage) -> bool:
     return any(isinstance(part, UserPromptPart) and part.content == _AFRESH for part in parts)
 
 
+def _tool_exchanges(messages: Sequence[ModelMessage], output_tools: Collection[str]) -> Iterator[ModelMessage]:
+    """The calls of tools and their results, without the drafts that came between them."""
+    calls: set[str] = set()
+    for message in messages:
+        if isinstance(message, ModelResponse):
+            calls = {call.tool_call_id for call in message.tool_calls if call.tool_name not in output_tools}
+            kept = [p for p in message.parts if isinstance(p, ThinkingPart) or getattr(p, "tool_call_id", "") in calls]
+            if calls:
+                yield replace(message, parts=kept)
+        elif results := [part for part in message.parts if getattr(part, "tool_call_id", "") in calls]:
+            # A tool's images and files follow its result, as a prompt.
+            files = [p for p in message.parts if isinstance(p, UserPromptPart) and not isinstance(p.content, str)]
+            yield replace(message, parts=[*results, *files])
+
+
 def _problems(reviewed: Round) -> str:
     verdict, critique = reviewed.verdict, reviewed.critique
     if verdict is not None and verdict.reason == "truncated":
@@ -159,15 +168,6 @@ def _problems(reviewed: Round) -> str:
     # A critic's own error is nothing that the writer can mend.
     said = [verdict, critique if critique is not None and critique.outcome == "fail" else None]
     return "\n".join(each.feedback() for each in said if each is not None and each.outcome != "pass")
-
-
-def _prompt_text(ctx: RunContext[Any]) -> str | None:
-    """The words of the user's request, also when the run took it from its history."""
-    given = (part.content for message in ctx.messages for part in message.parts if isinstance(part, UserPromptPart))
-    prompt = ctx.prompt if ctx.prompt is not None else next(given, "")
-    items = [prompt] if isinstance(prompt, str) else prompt
-    texts = (item.content if isinstance(item, TextContent) else item for item in items)
-    return "\n".join(text for text in texts if isinstance(text, str)) or None
 
 
 def _require_critic(critic: object) -> None:

@@ -31,6 +31,7 @@ class _Options:
     seed: int | None
     concurrency: int | None
     out: Path | None
+    max_cost: float | None
     against: str | None
     cut: str | None
     text_column: str | None
@@ -53,7 +54,8 @@ class _Options:
 @click.option("--retries", type=click.IntRange(0), default=1, show_default=True, help="After an unreadable critique.")
 @click.option("--seed", type=int, help="The critic's sampling seed.")
 @click.option("--concurrency", type=click.IntRange(1), help="Reviews in flight.  [default: 8; 1 on a local model]")
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Keep the critic's opinions, to resume.")
+@click.option("--out", type=click.Path(path_type=Path), help="Keep the critic's opinions in this file or folder.")
+@click.option("--max-cost", type=click.FloatRange(0), metavar="USD", help="A cap on what the critic spends.")
 @click.option("--against", metavar="RUBRIC", help="Take the labels from this rubric's verdicts.")
 @click.option("--cut", metavar="NAME", help="The run's cut that gives the labels.  [default: the newest]")
 @click.option("--text-column", metavar="NAME", help="[default: text, answer, response or output]")
@@ -104,7 +106,7 @@ def _refuse_conflicts(options: _Options) -> None:
             "Say what to calibrate, with one of --rubric RUBRIC, --detector, --critic and --verdicts COLUMN."
         )
     for names, allowed, needs in (
-        (("model", "criterion", "criteria_from", "seed", "concurrency", "out"), options.critic, "--critic"),
+        (("model", "criterion", "criteria_from", "seed", "concurrency", "out", "max_cost"), options.critic, "--critic"),
         (("sentinel",), options.detector, "--detector"),
         (("cut",), _is_run(options.source), "a run"),
         (("verdicts", "text_column", "label_column"), not _is_run(options.source), "a file of labels"),
@@ -195,7 +197,9 @@ def _ask_critic(options: _Options, cases: list[Labelled]) -> tuple[Calibration, 
 
     concurrency = options.concurrency or (1 if model.system == "local" else 8)
     calibration = asyncio.run(
-        calibrate_critic(critic, cases, out=options.out, concurrency=concurrency, on_progress=progress)
+        calibrate_critic(
+            critic, cases, out=options.out, concurrency=concurrency, on_progress=progress, max_cost=options.max_cost
+        )
     )
     role = (
         f"critic of {len(criteria)} {'criterion' if len(criteria) == 1 else 'criteria'}" if criteria else "naive critic"

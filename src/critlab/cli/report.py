@@ -29,8 +29,9 @@ def _rate(ctx: click.Context, option: click.Parameter, text: str | None) -> floa
 
 @click.command()
 @click.argument("paths", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--cut", help="The grading to report.  [default: the newest]")
+@click.option("--cut", help="The grading to report.  [default: that of the graders last run]")
 @click.option("--baseline", metavar="ARM", help="The arm to compare with.  [default: the run's own]")
+@click.option("--current", is_flag=True, help="Leave out the tasks and arms that are no longer in the experiment.")
 @json_option
 @click.option("--markdown", is_flag=True, help="Print the report as Markdown.")
 @click.option(
@@ -49,6 +50,7 @@ def command(
     paths: tuple[Path, ...],
     cut: str | None,
     baseline: str | None,
+    current: bool,
     as_json: bool,
     markdown: bool,
     html: Path | None,
@@ -59,7 +61,7 @@ def command(
 
     if as_json and markdown:
         raise click.UsageError("Give --json or --markdown, not both.")
-    runs = [Run.open(path) for path in paths]
+    runs = [Run.open(path).current() if current else Run.open(path) for path in paths]
     print_report(runs, cut, baseline, as_json=as_json, markdown=markdown)
     if html:
         _write_page(html, runs, cut, baseline)

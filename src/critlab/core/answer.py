@@ -10,6 +10,8 @@ from typing import Any, Literal, cast
 from critlab.core.finishing import usual_finish_reason
 from critlab.core.verdict import NaReason
 
+ERASED = "A key was erased from the stored answer."
+
 
 @dataclass(frozen=True, slots=True)
 class Usage:
@@ -61,7 +63,7 @@ class Answer:
     text: str = ""
     error: str | None = None
     finish_reason: str | None = None
-    """pydantic-ai's `stop`, `length`, `content_filter`, `tool_call` or `error`; or `timeout`."""
+    """pydantic-ai's `stop`, `length`, `content_filter`, `tool_call` or `error`; or `timeout` or `paused`."""
     model: str | None = None
     """The model that really answered."""
     effort: str | None = None
@@ -97,6 +99,11 @@ class Answer:
             object.__setattr__(self, "changes", changes)
 
     @property
+    def is_altered(self) -> bool:
+        """Whether a key was erased from what a grader reads."""
+        return ERASED in self.warnings
+
+    @property
     def na_reason(self) -> NaReason | None:
         """Why no judge may grade this answer, or None if it can be graded.
 
@@ -109,6 +116,8 @@ class Answer:
                 return "truncated"
             case "content_filter":
                 return "filtered"
+            case "paused":
+                return "paused"
             case _ if self.error is not None or self.finish_reason == "error":
                 return "error"
             case _:

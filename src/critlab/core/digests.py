@@ -6,6 +6,7 @@ import hashlib
 import inspect
 import json
 from collections.abc import Callable
+from types import CodeType
 from typing import Any
 
 
@@ -13,7 +14,7 @@ def digest(data: object) -> str:
     return hashlib.sha256(json.dumps(data, sort_keys=True, default=str).encode()).hexdigest()[:16]
 
 
-def source_digest(code: Callable[..., Any]) -> str | None:
+def source_digest(code: Callable[..., Any] | CodeType) -> str | None:
     """A short hash of a function's or a class's source; None where Python has not kept it."""
     try:
         source = inspect.getsource(code)

@@ -37,5 +37,5 @@ def _defined_by(judge: object, method: str) -> type | None:
 
 def as_verdict(value: object) -> Verdict:
     if not isinstance(value, Verdict):
-        raise TypeError(f"grade() returned {type(value).__name__}, not a Verdict")
+        raise TypeError(f"The grader returned {type(value).__name__}, not a Verdict")
     return value

@@ -2,7 +2,23 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from critlab.core.answer import Usage
+
+if TYPE_CHECKING:
+    from pydantic_ai.models import Model
+
+_CHARACTERS_A_TOKEN = 4
+_ASSUMED_OUTPUT_TOKENS = 1000
+
+
+def estimate_cost(model: Model | str | None, text: str) -> float | None:
+    """Dollars for one request of this text and a reply of middling length; None if the model has no known price."""
+    if model is None:
+        return None
+    name = model if isinstance(model, str) else f"{model.system}:{model.model_name}"
+    return price(name, Usage(len(text) // _CHARACTERS_A_TOKEN, _ASSUMED_OUTPUT_TOKENS))
 
 
 def price(model: str, usage: Usage) -> float | None:

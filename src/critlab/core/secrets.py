@@ -5,12 +5,18 @@ from __future__ import annotations
 import json
 import os
 import re
+from typing import Any, cast
 
 REDACTED = "[redacted]"
 
 _SECRET_NAME = re.compile(r"(?:^|_)(?:API_?KEY|KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
 # A short value, a word or a number is a placeholder such as "ollama" or "postgres": erasing it would change grades.
-_PLACEHOLDER = re.compile(r".{0,7}|[A-Za-z]{0,15}|\d{0,15}")
+_PLACEHOLDER = re.compile(
+    r".{0,7}|[A-Za-z]{0,15}|\d{0,15}"
+)  # SORT_KEY=created_at is a setting. Under a name that says more than KEY, the same value is taken for a secret.
+_ANY_KEY = re.compile(r"(?!.*(?:API|ACCESS|AUTH|PRIVATE|SECRET|MASTER|SIGNING|ENCRYPTION)).*KEY", re.IGNORECASE)
+_FIELD_NAME = re.compile(r"[a-z]{1,15}(?:[_.][a-z]{1,15})*")
+
 _keys_seen: set[str] = set()
 
 
@@ -28,6 +34,7 @@ class Redactor:
             spelling
             for name, value in os.environ.items()
             if _SECRET_NAME.search(name) and not _PLACEHOLDER.fullmatch(value.strip())
+            if not (_ANY_KEY.fullmatch(name) and _FIELD_NAME.fullmatch(value.strip()))
             for spelling in (value.strip(), json.dumps(value.strip())[1:-1])
         }
 
@@ -36,3 +43,12 @@ class Redactor:
         for key in sorted(found, key=len, reverse=True):
             text = text.replace(key, REDACTED)
         return text
+
+    def data(self, value: Any) -> Any:
+        """JSON data with keys erased from its texts. Field names stay, so that the record can still be read."""
+        if isinstance(value, dict):
+            items = cast("dict[str, Any]", value).items()
+            return {key if _FIELD_NAME.fullmatch(key) else self(key): self.data(item) for key, item in items}
+        if isinstance(value, list):
+            return [self.data(item) for item in cast("list[Any]", value)]
+        return self(value) if isinstance(value, str) else value

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from critlab.core.answer import Answer
+
+if TYPE_CHECKING:
+    from pydantic_ai import ModelMessage
 
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """One question to a subject. It never holds the judge."""
+    """One question to a subject. It never holds the graders or the expected output."""
 
     task_id: str
     prompt: str
@@ -22,6 +26,8 @@ class Request:
     """In a repair, the answer that failed."""
     clue: str | None = None
     """In a repair, the rule that the answer broke, if the task states one."""
+    message_history: Sequence[ModelMessage] = ()
+    """The conversation that came before the prompt, as pydantic-ai messages."""
 
     @property
     def message(self) -> str:

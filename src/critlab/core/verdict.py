@@ -10,8 +10,13 @@ from critlab.errors import InputError
 
 Outcome = Literal["pass", "fail", "n/a"]
 FailReason = Literal["unmet", "abstained", "silent_wrong"]
-NaReason = Literal["empty", "error", "timeout", "truncated", "filtered", "grader_error"]
+NaReason = Literal["empty", "error", "timeout", "truncated", "filtered", "paused", "grader_error"]
 Reason = FailReason | NaReason
+
+NO_ASSERTION = "no_assertion"
+"""The flag of an n/a from an evaluator that only measures, and so has no say among other graders."""
+ALTERED = "altered"
+"""The flag of a verdict on a stored answer from which a key had been erased."""
 
 _REASONS: dict[str, tuple[str | None, ...]] = {"pass": (None,), "fail": get_args(FailReason), "n/a": get_args(NaReason)}
 

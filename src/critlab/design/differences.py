@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, cast
+
+from critlab.store.records import ArmRecord
 
 _LONGEST_VALUE = 70
 _MOST_FILES = 8
@@ -48,3 +50,14 @@ def _excerpts(old: object, new: object) -> list[str]:
     start = 0 if shared < _LONGEST_VALUE - 20 else shared - 20
     end = start + _LONGEST_VALUE
     return [f"{'…' * (start > 0)}{text[start:end]}{'…' * (len(text) > end)}" for text in texts]
+
+
+def some(names: Sequence[str]) -> str:
+    """The first few of a list, for a sentence."""
+    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+
+
+def arm_differences(before: ArmRecord, after: ArmRecord) -> list[str]:
+    """What sets two arms apart: their main settings, or failing that, the further ones."""
+    found = differences(before.facets, after.facets) or differences(before.setup or {}, after.setup or {})
+    return found or (["its code, or the values that it is given"] if before.state != after.state else [])

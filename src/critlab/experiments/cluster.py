@@ -18,8 +18,9 @@ from critlab.core.secrets import Redactor
 from critlab.core.subject import Request
 from critlab.design.arm import Arm
 from critlab.errors import CritlabError, InputError, StopRunError, missing_extra
-from critlab.experiments import executor as asking
-from critlab.store.records import answer_from_dict, answer_to_dict
+from critlab.experiments import executor
+from critlab.experiments.executor import Terms
+from critlab.store.records import answer_from_dict, answer_to_dict, erased
 
 LOCAL = "local"
 _LOOPBACK = "127.0.0.1"
@@ -38,8 +39,8 @@ class Cluster:
         for arm in arms:
             await self.client.run(_prepare_on_worker, self.parcels[arm.name])
 
-    async def ask(self, arm: Arm, request: Request, timeout: float | None) -> Answer:
-        future = self.client.submit(_ask_on_worker, self.parcels[arm.name], request, timeout, pure=False)
+    async def ask(self, arm: Arm, request: Request, terms: Terms) -> Answer:
+        future = self.client.submit(_ask_on_worker, self.parcels[arm.name], request, terms, pure=False)
         try:
             return answer_from_dict(json.loads(await future))
         except CritlabError:
@@ -61,7 +62,7 @@ async def connected(address: str, arms: Sequence[Arm], concurrency: int | None) 
     async with AsyncExitStack() as stack:
         target: object = address
         if address == LOCAL:
-            target = await stack.enter_async_context(_local_cluster(concurrency or asking.default_concurrency(arms)))
+            target = await stack.enter_async_context(_local_cluster(concurrency or executor.default_concurrency(arms)))
         try:
             client = dask.Client(target, asynchronous=True, set_as_default=False, timeout=_CONNECT_SECONDS)
             await stack.enter_async_context(client)
@@ -115,15 +116,15 @@ async def _prepare_on_worker(parcel: bytes) -> None:
         arm: Arm = pickle.loads(parcel)
     except Exception as error:
         raise InputError(f"A worker can't load the subject ({error}): install the same packages there.") from None
-    await asking.prepare(arm)
+    await executor.prepare(arm)
 
 
-async def _ask_on_worker(parcel: bytes, request: Request, timeout: float | None) -> str:
+async def _ask_on_worker(parcel: bytes, request: Request, terms: Terms) -> str:
     """The answer as JSON. Only the worker knows its own keys, so it is the one to erase them."""
     try:
-        answer = await asking.ask(pickle.loads(parcel), request, timeout)
+        answer = await executor.ask(pickle.loads(parcel), request, terms)
     except CritlabError as error:
         error.args = (Redactor()(str(error)),)
         error.__cause__ = error.__context__ = None
         raise
-    return Redactor()(json.dumps(answer_to_dict(answer), default=str))
+    return json.dumps(answer_to_dict(erased(json.loads(json.dumps(answer_to_dict(answer), default=str)), Redactor())))

@@ -2,18 +2,27 @@
 
 from __future__ import annotations
 
-import asyncio
-import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Any, Protocol
 
 from critlab.core.answer import Answer
+from critlab.core.calls import Call
 from critlab.core.subject import Prepared, Request
 from critlab.design.arm import Arm
 from critlab.errors import CritlabError, InputError, RateLimitError, StopRunError
 
 DEFAULT_CONCURRENCY = 8
+DEFAULT_TIMEOUT = 600.0
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What an attempt is made under, beside its request."""
+
+    timeout: float | None
+    recorded_rubrics: Mapping[str, Any]
+    """As in `Call`."""
 
 
 class Executor(Protocol):
@@ -24,7 +33,7 @@ class Executor(Protocol):
 
     async def prepare(self, arms: Iterable[Arm]) -> None: ...
 
-    async def ask(self, arm: Arm, request: Request, timeout: float | None) -> Answer: ...
+    async def ask(self, arm: Arm, request: Request, terms: Terms) -> Answer: ...
 
 
 @dataclass(frozen=True)
@@ -35,14 +44,17 @@ class LocalExecutor:
         for arm in arms:
             await prepare(arm)
 
-    async def ask(self, arm: Arm, request: Request, timeout: float | None) -> Answer:
-        return await ask(arm, request, timeout)
+    async def ask(self, arm: Arm, request: Request, terms: Terms) -> Answer:
+        return await ask(arm, request, terms)
+
+
+def is_local(model: object) -> bool:
+    return str(model).startswith("local:")
 
 
 def default_concurrency(arms: Iterable[Arm]) -> int:
     """A local model answers one request at a time, and a wait in its queue would count as an attempt's time."""
-    is_local = any(str(arm.record().facets.get("model")).startswith("local:") for arm in arms)
-    return 1 if is_local else DEFAULT_CONCURRENCY
+    return 1 if any(is_local(arm.record().facets.get("model")) for arm in arms) else DEFAULT_CONCURRENCY
 
 
 async def prepare(arm: Arm) -> None:
@@ -50,19 +62,18 @@ async def prepare(arm: Arm) -> None:
         await arm.subject.prepare()
 
 
-async def ask(arm: Arm, request: Request, timeout: float | None) -> Answer:
+async def ask(arm: Arm, request: Request, terms: Terms) -> Answer:
     """The subject's answer, timed. A crash or a timeout is an answer too; only what concerns the run is raised."""
-    started = time.monotonic()
+    call = Call(terms.recorded_rubrics)
     try:
-        async with asyncio.timeout(timeout):
-            answer = _checked(await arm.subject.answer(request), arm.name)
+        answer = _checked(await call.make(lambda: arm.subject.answer(request), terms.timeout), arm.name)
     except (RateLimitError, StopRunError, InputError):
         raise
     except TimeoutError:
-        answer = Answer(error=f"No answer after {time.monotonic() - started:.1f} s.", finish_reason="timeout")
+        answer = Answer(error=f"No answer after {call.seconds:.1f} s.", finish_reason="timeout")
     except Exception as error:
         answer = Answer(error=str(error) if isinstance(error, CritlabError) else f"{type(error).__name__}: {error}")
-    return answer if answer.seconds is not None else replace(answer, seconds=time.monotonic() - started)
+    return answer if answer.seconds is not None else replace(answer, seconds=call.seconds)
 
 
 def _checked(answer: object, arm: str) -> Answer:

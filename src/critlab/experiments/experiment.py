@@ -4,32 +4,47 @@ from __future__ import annotations
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, AbstractContextManager, nullcontext
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import KW_ONLY, dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypedDict, Unpack, cast
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack, cast
+from warnings import warn
 
-from critlab.core.subject import Priced, Request
-from critlab.design.arm import Arm
-from critlab.design.differences import differences
+from critlab.core.fingerprints import in_use
+from critlab.design.arm import Arm, describe_known
+from critlab.design.differences import arm_differences, some
 from critlab.design.task import Task
-from critlab.errors import InputError, StopRunError
-from critlab.experiments import cluster, resuming
-from critlab.experiments.budget import Budget, unpriced
-from critlab.experiments.executor import Executor, LocalExecutor, default_concurrency
+from critlab.errors import InputError
+from critlab.experiments import cluster
+from critlab.experiments.budget import Budget, Payer
+from critlab.experiments.executor import DEFAULT_TIMEOUT, Executor, LocalExecutor, default_concurrency, is_local
+from critlab.experiments.paying import Payments
+from critlab.experiments.planning import Estimate, Plan as Plan, require_prices
+from critlab.experiments.registering import complete_other_cuts, register
+from critlab.experiments.regrading import (
+    grade_stored_answers,
+    graders_at_work,
+    local_graders,
+    require_limits,
+    require_positive,
+)
+from critlab.experiments.resuming import check_unchanged
 from critlab.experiments.runner import Progress, Runner
-from critlab.experiments.schedule import Job, Schedule
-from critlab.experiments.spans import Trace, traced
+from critlab.experiments.schedule import Schedule
+from critlab.experiments.spans import traced
+from critlab.experiments.streaks import Streaks
 from critlab.grading import cuts
-from critlab.results.restoring import stamped
+from critlab.grading.panel import Panel, panels_of
+from critlab.judges.adapter import AnyGrader
 from critlab.results.run import Run
 from critlab.store.database import holds_run
-from critlab.store.records import About, Attempt, Cut
+from critlab.store.records import About, Attempt, Key
 from critlab.store.store import Store
 
-DEFAULT_TIMEOUT = 600.0
+if TYPE_CHECKING:
+    from pydantic_evals import Dataset
 
 
 class RunOptions(TypedDict, total=False):
@@ -43,23 +58,6 @@ class RunOptions(TypedDict, total=False):
     scheduler: str | None
     stop_arm: Callable[[Attempt], bool] | None
     on_progress: Callable[[Progress], None] | None
-
-
-@dataclass(frozen=True)
-class Plan:
-    """What running an experiment would do."""
-
-    attempts: int
-    """The first attempts still to be made."""
-    stored: int
-    """Those already paid for."""
-    repairs: int
-    """The repairs already known to be due. Each new failure adds one."""
-    cost: float | None
-    """A rough estimate in dollars; None if an arm has no known price."""
-    differences: dict[str, list[str]]
-    """For each other arm, what sets it apart from the baseline."""
-    warnings: list[str]
 
 
 @dataclass(frozen=True)
@@ -78,11 +76,13 @@ class Experiment:
     """What the experiment does not show. Every report prints these."""
     notes: Mapping[str, Any] = field(default_factory=dict[str, Any])
     """JSON of your own, kept with the run."""
+    left_for_later: Collection[str] = ()
+    """The ids of tasks that belong to the experiment and are not run now, so that no report calls them removed."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "tasks", _all_of(Task, self.tasks))
         object.__setattr__(self, "arms", _all_of(Arm, self.arms))
-        _require_positive(trials=self.trials)
+        require_positive(trials=self.trials)
         ids, names = [task.id for task in self.tasks], [arm.name for arm in self.arms]
         for what, values in (("tasks have the id", ids), ("arms have the name", names)):
             if repeated := [value for value, count in Counter(values).items() if count > 1]:
@@ -95,29 +95,58 @@ class Experiment:
         if isinstance(self.limits, str):
             raise InputError("An experiment's limits must be a list of sentences, not one string.")
 
+    @classmethod
+    def from_dataset(
+        cls,
+        dataset: Dataset[Any, Any, Any],
+        arms: Sequence[Arm],
+        trials: int = 3,
+        *,
+        judge: AnyGrader = (),
+        prompt: Callable[[Any], str] | None = None,
+        **options: Any,
+    ) -> Experiment:
+        """An experiment on a pydantic-evals dataset: a task for each case, graded by its evaluators and by `judge`.
+
+        Inputs that are not text become the task's `data`, and its prompt is `prompt(inputs)`, or else their JSON.
+        Metadata becomes tags. `options` are those of an `Experiment`.
+        """
+        from critlab.design.datasets import tasks_of
+
+        options.setdefault("name", dataset.name)
+        return cls(tasks_of(dataset, judge, prompt), arms, trials, **options)
+
     def plan(self, out: str | PathLike[str] | None = None, *, retry_na: bool = False, repair: bool = False) -> Plan:
         """Make every check that `run` makes first, and count the work. Nothing is spent or written."""
-        untested = cuts.self_test(self.tasks)
-        warnings = [f"No examples prove the rubric of {_some(untested)}."] if untested else []
-        arms = {arm.name: arm.record() for arm in self.arms}
+        panels, arms = panels_of(self.tasks), {arm.name: arm.record() for arm in self.arms}
+        untested = cuts.self_test(panels)
+        warnings = [f"No examples prove the rubric of {some(untested)}."] if untested else []
+        warnings += self._check_parts(panels)
         with Store.reading(Path(out)) if out is not None and holds_run(Path(out)) else nullcontext() as store:
-            cut = resuming.FIRST_CUT
-            if store:
-                warnings += resuming.check_unchanged(store, [task.record() for task in self.tasks], [*arms.values()])
-                if (cut := resuming.cut_to_extend(store, self._judge_specs())) is None:
-                    cut = store.cuts()[-1].name
+            cut, outage = None, ()
+            if store and (about := store.about()):
+                records = [task.record() for task in self.tasks]
+                warnings += check_unchanged(store, records, [*arms.values()], self.left_for_later).warnings
+                if (cut := cuts.cut_to_extend(store, panels)) is None:
                     warnings.append("The judges have changed: stored answers will be graded again, as a new cut.")
-            schedule = Schedule(self.tasks, self.arms, self.trials, store, cut, retry_na)
-            attempts, cost = _count_and_price(schedule.first_attempts(), store)
-            repairs, repair_cost = _count_and_price(schedule.repairs() if repair else (), store)
+                name, outage = (cut or cuts.current_cut(store.cuts(), about)).name, frozenset(about.outage)
+            else:
+                name = cuts.FIRST_CUT
+            schedule = Schedule(self.tasks, self.arms, self.trials, store, name, retry_na, outage)
+            estimate = Estimate(store, self._tasks_by_id, panels)
+            attempts = estimate.add_attempts(schedule.first_attempts())
+            repairs = estimate.add_attempts(schedule.repairs() if repair else ())
+            estimate.add_stored_answers(cut.name if cut else "", retry_na=retry_na)
         baseline = arms.pop(self._baseline)
         return Plan(
             attempts=attempts,
             stored=self.trials * sum(arm.runs(task) for arm in self.arms for task in self.tasks) - attempts,
             repairs=repairs,
-            cost=None if cost is None or repair_cost is None else cost + repair_cost,
-            differences={name: differences(baseline.facets, arm.facets) for name, arm in arms.items()},
+            cost=estimate.cost(),
+            differences={name: arm_differences(baseline, arm) for name, arm in arms.items()},
             warnings=warnings,
+            grades=estimate.grades,
+            grading_cost=estimate.cost(grading_only=True),
         )
 
     async def run(
@@ -137,10 +166,10 @@ class Experiment:
 
         Args:
             out: The run's folder.
-            concurrency: How many attempts may be in flight: by default 8, or 1 with a local model.
-            timeout: The seconds after which an attempt is n/a.
-            max_cost: A cap in dollars on the whole run, including earlier invocations.
-            retry_na: Ask again where no answer could be graded. The old attempts are kept.
+            concurrency: How many attempts, and as many grades, are in flight: by default 8, or 1 with a local model.
+            timeout: The seconds after which an attempt, or a grade, is n/a.
+            max_cost: A cap in dollars on the whole run, including grading and earlier invocations.
+            retry_na: Ask again where a subject or a grader gave no result. The old ones are kept.
             repair: Give each failed attempt one more, with its answer and the task's clue.
             scheduler: The address of a Dask scheduler to make the attempts on, or `local` to start one.
             stop_arm: Sees each graded attempt; once it returns True, that arm gets no more.
@@ -150,32 +179,34 @@ class Experiment:
             StopRunError: The run is incomplete, and can be resumed: a bad key, no credit, the cost cap.
             InputError: A rubric fails its self-test, or `out` holds answers from a different set-up.
         """
-        if concurrency is not None:
-            _require_positive(concurrency=concurrency)
-        if (timeout is not None and not timeout > 0) or (max_cost is not None and not max_cost >= 0):
-            raise InputError(f"`timeout` must be above 0 and `max_cost` not below; got {timeout} and {max_cost}.")
-        cuts.self_test(self.tasks)
+        require_limits(concurrency, timeout, max_cost)
+        panels = panels_of(self.tasks)
+        cuts.self_test(panels)
+        for warning in self._check_parts(panels):
+            warn(warning, stacklevel=2)
         if max_cost is not None:
-            self._require_prices()
+            require_prices(self.tasks, self.arms, panels)
         async with self._executor(scheduler, concurrency) as executor:
-            with Store.writing(Path(out)) as store, self._traced(store) as trace:
-                about, cut = self._register(store)
-                budget = Budget(max_cost, store.costs())
-                runner = Runner(store, cut, budget, executor, trace, timeout, stop_arm, on_progress)
-                if stop_arm:
-                    runner.stopped_arms.update(attempt.arm for attempt in store.attempts(cut) if stop_arm(attempt))
-                schedule = Schedule(self.tasks, self.arms, self.trials, store, cut, retry_na)
-                try:
-                    await runner.run(schedule.first_attempts)
-                    if repair:
-                        await runner.run(schedule.repairs)
-                except StopRunError as error:
-                    raise StopRunError(
-                        f"The run stopped. {store.redact(str(error))}\n"
-                        f"Every finished answer is safe in {out}. To resume, run the same again."
-                    ) from error
-                store.put_about(replace(about, stopped_arms=tuple(sorted(runner.stopped_arms))))
-                self._complete_other_cuts(store, cut)
+            with Store.writing(Path(out)) as store:
+                records = [task.record() for task in self.tasks]
+                resumption = check_unchanged(store, records, [arm.record() for arm in self.arms], self.left_for_later)
+                given = About(self.name or "", self._baseline, tuple(self.limits), dict(self.notes))
+                about, everyone = register(store, given, records, resumption, panels, self.left_for_later)
+                store.put_plan((t.id, arm.name, self.trials) for t in self.tasks for arm in self.arms if arm.runs(t))
+                cut, outage = str(about.cut), frozenset(about.outage)
+                payments = Payments(store, Budget.resumed(max_cost, store), self._local_payers(panels))
+                watched = [value for arm in self.arms for value in arm.watched]
+                with (
+                    traced(about.name, store) as trace,
+                    graders_at_work(store, panels),
+                    in_use(watched, describe_known),
+                ):
+                    runner = Runner(payments, cut, self._tasks_by_id, panels, executor, trace, timeout, on_progress)
+                    runner.recorded_rubrics, runner.streaks = resumption.recorded_rubrics, Streaks(outage)
+                    await grade_stored_answers(runner, everyone, retry_na=retry_na)
+                    schedule = Schedule(self.tasks, self.arms, self.trials, store, cut, retry_na, outage)
+                    await self._make_attempts(runner, schedule, stop_arm, repair=repair)
+                complete_other_cuts(store, cut, panels)
         return Run.open(out)
 
     def run_sync(self, out: str | PathLike[str], **options: Unpack[RunOptions]) -> Run:
@@ -197,73 +228,50 @@ class Experiment:
             return nullcontext(LocalExecutor(concurrency or default_concurrency(self.arms)))
         return cluster.connected(scheduler, self.arms, concurrency)
 
-    def _traced(self, store: Store) -> AbstractContextManager[Trace]:
-        return traced(self.name or store.folder.resolve().name, self.tasks, self.trials, store.redact)
+    async def _make_attempts(
+        self, runner: Runner, schedule: Schedule, stop_arm: Callable[[Attempt], bool] | None, *, repair: bool
+    ) -> None:
+        store, runner.stop_arm = runner.store, stop_arm
+        if stop_arm:
+            runner.stopped_arms = {attempt.arm for attempt in store.attempts(runner.cut) if stop_arm(attempt)}
+        if lacking := {arm.name for arm in self.arms if arm.lacks_deps}:
+            runner.unproven_arms = lacking - {arm for arm, _, na_reason in store.costs() if na_reason is None}
+        try:
+            await runner.run(schedule.first_attempts)
+            if repair:
+                await runner.run(schedule.repairs)
+        finally:
+            if about := store.about():
+                still_due = [key for key in about.outage if not store.has(Key(*key[:4], key[4] + 1))]
+                outage, stopped = (*still_due, *runner.streaks.outage), tuple(sorted(runner.stopped_arms))
+                store.put_about(replace(about, stopped_arms=stopped, outage=outage))
+                store.commit()
 
-    def _judge_specs(self) -> dict[str, dict[str, Any]]:
-        return cuts.specs_of({task.id: task.judge for task in self.tasks})
+    @property
+    def _tasks_by_id(self) -> dict[str, Task]:
+        return {task.id: task for task in self.tasks}
 
-    def _require_prices(self) -> None:
-        task = self.tasks[0]
-        for arm in self.arms:
-            request = Request(task.id, task.prompt, data=task.data)
-            if isinstance(arm.subject, Priced) and arm.subject.estimate(request) is None:
-                raise unpriced(arm.name)
+    def _local_payers(self, panels: Mapping[str, Panel]) -> frozenset[Payer]:
+        if not (graders := local_graders(panels)):
+            return graders
+        return graders | {Payer(arm.name) for arm in self.arms if is_local(arm.record().facets.get("model"))}
 
-    def _register(self, store: Store) -> tuple[About, str]:
-        """Record what is about to be run, and grade what a crash left ungraded. Returns the cut to add to."""
-        tasks, arms = [task.record() for task in self.tasks], [arm.record() for arm in self.arms]
-        warnings = resuming.check_unchanged(store, tasks, arms)
-        earlier = store.about() or stamped(About(store.folder.resolve().name, self._baseline))
-        about = replace(
-            earlier,
-            name=self.name or earlier.name,
-            baseline=self._baseline,
-            limits=tuple(self.limits),
-            notes={**earlier.notes, **self.notes},
-            warnings=tuple(dict.fromkeys([*earlier.warnings, *warnings])),
-            stopped_arms=(),
-        )
-        store.put_about(about)
-        store.put_tasks(tasks)
-        store.put_arms(arms)
-        store.put_plan((task.id, arm.name, self.trials) for task in self.tasks for arm in self.arms if arm.runs(task))
-
-        specs, judges = self._judge_specs(), {task.id: task.judge for task in self.tasks}
-        if (cut := resuming.cut_to_extend(store, specs)) is None:
-            cut, older = resuming.next_cut_name(store), store.cuts()
-            # The tasks that this invocation leaves out keep their judges, so that the new cut is of the whole run.
-            judges = (cuts.stored_judges(older[-1]) if older else {}) | judges
-            store.add_cut(Cut(cut, "The judges had changed on resuming." if older else "", "", cuts.specs_of(judges)))
-        store.add_judges(cut, specs)
-        cuts.grade_ungraded(store, cut, judges)
-        store.commit()
-        return about, cut
-
-    def _complete_other_cuts(self, store: Store, current: str) -> None:
-        """Have every other cut grade the new answers, as far as its judges were stored whole."""
-        for cut in store.cuts():
-            if cut.name != current:
-                new_tasks = {task.id: task.judge for task in self.tasks if task.id not in cut.judges}
-                store.add_judges(cut.name, cuts.specs_of(new_tasks))
-                cuts.grade_ungraded(store, cut.name, cuts.stored_judges(cut) | new_tasks)
-
-
-def _count_and_price(jobs: Iterable[Job], store: Store | None) -> tuple[int, float | None]:
-    """An arm is priced by the mean of its stored answers, else by its subject's estimate of its first job."""
-    paid, answers = dict[str, float](), Counter[str]()
-    for arm, cost, _ in store.costs() if store else ():
-        if cost is not None:
-            paid[arm] = paid.get(arm, 0.0) + cost
-            answers[arm] += 1
-    prices: dict[str, float | None] = {arm: cost / answers[arm] for arm, cost in paid.items()}
-    counts = Counter[str]()
-    for job in jobs:
-        counts[job.arm.name] += 1
-        if job.arm.name not in prices:
-            prices[job.arm.name] = job.estimate()
-    costs = [count * price for arm, count in counts.items() if (price := prices[arm]) is not None]
-    return counts.total(), sum(costs) if len(costs) == len(counts) else None
+    def _check_parts(self, panels: Mapping[str, Panel]) -> list[str]:
+        """Refuse a task that an arm can't be given, and warn of what would only be paid for and end as n/a."""
+        for arm in self.arms if (later := [task for task in self.tasks if task.message_history]) else ():
+            if arm.record().facets.get("delivery") == "native" and (task := next(filter(arm.runs, later), None)):
+                raise InputError(
+                    f"Task {task.id!r} has a message_history, which the program of arm {arm.name!r} can't be given. "
+                    "Put the conversation in the prompt."
+                )
+        warnings = [
+            f"The agent of arm {arm.name!r} has a deps_type, and the arm has neither `deps` nor `deps_factory`."
+            for arm in self.arms
+            if arm.lacks_deps
+        ]
+        if lacking := [task for task, panel in panels.items() if panel.lacks_expected_output]:
+            warnings.append(f"There is no expected_output to compare with for {some(lacking)}, so they will be n/a.")
+        return warnings
 
 
 def _all_of(kind: type, items: object) -> tuple[object, ...]:
@@ -271,13 +279,3 @@ def _all_of(kind: type, items: object) -> tuple[object, ...]:
     if not found or not all(isinstance(item, kind) for item in found):
         raise InputError(f"An experiment's {kind.__name__.lower()}s must be a list of at least one {kind.__name__}.")
     return found
-
-
-def _require_positive(**counts: object) -> None:
-    for name, count in counts.items():
-        if type(count) is not int or count < 1:
-            raise InputError(f"`{name}` must be a whole number, 1 or more; got {count!r}.")
-
-
-def _some(tasks: Sequence[str]) -> str:
-    return ", ".join(tasks[:5]) + (f" and {len(tasks) - 5} more" if len(tasks) > 5 else "")

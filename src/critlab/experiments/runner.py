@@ -1,27 +1,33 @@
-"""Makes attempts concurrently, and stores each answer before anything else is done with it."""
+"""Makes attempts concurrently, and grades them alongside. Each result is stored as soon as it arrives."""
 
 from __future__ import annotations
 
 import asyncio
-import random
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from critlab.core.answer import Answer
+from critlab.core.grading import ungradable
+from critlab.core.verdict import Verdict
 from critlab.design.arm import Arm
-from critlab.errors import RateLimitError, StopRunError
-from critlab.experiments.budget import Budget
-from critlab.experiments.executor import Executor
+from critlab.design.task import Task
+from critlab.errors import StopRunError
+from critlab.experiments.assessing import Assessor
+from critlab.experiments.budget import Payer
+from critlab.experiments.executor import Executor, Terms
+from critlab.experiments.paying import Lane, Payments, Stopped
 from critlab.experiments.schedule import Job
-from critlab.experiments.spans import Grader, Trace
-from critlab.store.records import Attempt, now
-from critlab.store.store import Store
+from critlab.experiments.spans import AttemptTrace, Trace
+from critlab.experiments.streaks import Streaks
+from critlab.grading.panel import Panel
+from critlab.store.records import Attempt, Charge, Key, now
+from critlab.store.store import Store, Ungraded
 
-BACKOFF_SECONDS = (1.0, 2.0, 4.0, 8.0, 16.0)
-_LONGEST_WAIT_SECONDS = 300
 _GRACE_SECONDS = 10
 _SYNC_SECONDS = 0.1
+_MOST_ANSWERS_HELD = 500
 
 Worker = asyncio.Task[None]
 
@@ -32,44 +38,80 @@ class Progress:
 
     done: int
     total: int
-    """What this invocation has to make. It grows when the repairs begin."""
+    """What this invocation has to make or grade. It grows when the repairs begin."""
     spent: float
-    """The dollars known to be spent on the whole run."""
+    """The dollars known to be spent on the whole run, grading included."""
     attempt: Attempt | None = None
     """The attempt that has just been stored and graded; None before the first."""
 
 
+class _Waiting(NamedTuple):
+    """A stored answer on its way to the graders."""
+
+    id: int
+    key: Key
+    created: str
+    trace: AttemptTrace | None
+    answer: Answer | None
+    """As the subject gave it, keys and all. None if it is to be read from the store, so that memory stays flat."""
+    is_redacted: bool = False
+    """Whether the stored answer differs from that."""
+
+
 @dataclass
 class Runner:
-    store: Store
+    payments: Payments
     cut: str
-    budget: Budget
+    tasks: Mapping[str, Task]
+    panels: Mapping[str, Panel]
     executor: Executor
     trace: Trace
     timeout: float | None
-    stop_arm: Callable[[Attempt], bool] | None
-    on_progress: Callable[[Progress], None] | None
+    on_progress: Callable[[Progress], None] | None = None
+    stop_arm: Callable[[Attempt], bool] | None = None
+    recorded_rubrics: Mapping[str, Mapping[str, Any]] = field(default_factory=dict[str, Mapping[str, Any]])
+    """By arm; as in `Call`."""
+    unproven_arms: set[str] = field(default_factory=set[str])
+    """Agents that lack their deps, and have yet to give an answer without them."""
     stopped_arms: set[str] = field(default_factory=set[str])
+    streaks: Streaks = field(default_factory=Streaks)
+    _waiting: asyncio.Queue[_Waiting | None] = field(default_factory=asyncio.Queue[_Waiting | None])
     _done: int = 0
     _total: int = 0
-    _commits: int = 0
-    _paused_until: float = 0.0
-    _stopping: bool = False
+
+    @property
+    def store(self) -> Store:
+        return self.payments.store
 
     async def run(self, jobs: Callable[[], Iterator[Job]]) -> None:
-        """Make every attempt, or raise what stopped that. Jobs are drawn one at a time, so memory stays flat."""
+        """Make and grade every attempt, or raise what stopped that. Jobs are drawn one at a time."""
         count, arms = 0, dict[str, Arm]()
         for job in jobs():
             if job.arm.name not in self.stopped_arms:
                 count += 1
                 arms[job.arm.name] = job.arm
-        if not count:
-            return
-        await self.executor.prepare(arms.values())
+        if count:
+            await self.executor.prepare(arms.values())
+            queue = jobs()
+            await self._work(count, lambda: self._answer_all(queue))
+
+    async def grade(self, answers: Iterable[Ungraded]) -> None:
+        """Grade answers that are already stored."""
+        for each in answers:
+            self._waiting.put_nowait(_Waiting(each.id, each.key, each.created, None, None))
+        if count := self._waiting.qsize():
+            await self._work(count, None)
+
+    async def _work(self, count: int, answering: Callable[[], Coroutine[Any, Any, None]] | None) -> None:
+        slow = {member.grader for panel in self.panels.values() for member in panel.members if not member.is_instant}
+        for grader in filter(None, slow):
+            await grader.prepare()
         self._total += count
         self._report_progress(None)
-        queue = jobs()
-        workers = [asyncio.create_task(self._work(queue)) for _ in range(min(count, self.executor.concurrency))]
+        width, lanes = min(count, self.executor.concurrency), self.payments
+        answerers = [_start(answering(), lanes.answering) for _ in range(width)] if answering else []
+        graders = [_start(self._grade_all(), lanes.answering, lanes.grading) for _ in range(width if slow else 0)]
+        workers = [*answerers, *graders, asyncio.create_task(self._close_queue(answerers, len(graders)))]
         try:
             done, running = await self._supervise(workers)
             if running:  # What is in flight is being paid for, so it gets a moment to arrive.
@@ -80,84 +122,117 @@ class Runner:
             for worker in workers:
                 worker.cancel()
             await asyncio.gather(*workers, return_exceptions=True)
+            while not self._waiting.empty():
+                if (left := self._waiting.get_nowait()) and left.trace:
+                    left.trace.end()
             self.store.commit()
             self.store.sync()
 
     async def _supervise(self, workers: list[Worker]) -> tuple[set[Worker], set[Worker]]:
         """Wait until all are done or one has failed, taking what they store to the disk meanwhile."""
-        synced = self._commits
+        synced = self.payments.commits
         while True:
             done, running = await asyncio.wait(workers, timeout=_SYNC_SECONDS, return_when=asyncio.FIRST_EXCEPTION)
             if not running or any(worker.exception() for worker in done):
                 return done, running
             self.store.commit()
-            if synced != self._commits:
-                synced = self._commits
+            if synced != self.payments.commits:
+                synced = self.payments.commits
                 await asyncio.to_thread(self.store.sync)
 
-    async def _work(self, queue: Iterator[Job]) -> None:
-        try:
-            for job in queue:
-                if job.arm.name not in self.stopped_arms:
-                    with self.trace(job) as grade:
-                        await self._attempt(job, grade)
-                if self._stopping:
-                    return
-        except Exception:
-            self._stopping = True
-            raise
+    async def _close_queue(self, answerers: list[Worker], graders: int) -> None:
+        if answerers:
+            await asyncio.wait(answerers)
+        for _ in range(graders):
+            self._waiting.put_nowait(None)
 
-    async def _attempt(self, job: Job, grade: Grader) -> None:
-        arm = job.arm
-        await self.budget.reserve(arm.name, job.estimate)
-        try:
-            if (answer := await self._ask_with_retries(job)) is None:
-                return
-            created = now()
-            stored, answer = self.store.add_answer(job.key, answer, created)
-            self.budget.charge(arm.name, answer.cost, answer.na_reason)
-        finally:
-            self.budget.release(arm.name)
-        await self._commit()
-        verdict = grade(job.task.judge, answer)
+    async def _answer_all(self, queue: Iterator[Job]) -> None:
+        for job in queue:
+            if job.arm.name in self.stopped_arms:
+                continue
+            trace = self.trace(job.key, job.request)
+            with trace.current():
+                waiting = await self._answer(job, trace)
+            assert waiting.answer is not None
+            # `stop_arm` has to see each verdict before more is spent.
+            if self.panels[job.key.task].is_instant or waiting.answer.na_reason or self.stop_arm:
+                await self._grade(waiting)
+            elif self._waiting.qsize() < _MOST_ANSWERS_HELD or waiting.is_redacted:
+                self._waiting.put_nowait(waiting)
+            else:
+                self._waiting.put_nowait(waiting._replace(answer=None))
+            self.streaks.note(job.key, waiting.answer)
+
+    async def _answer(self, job: Job, trace: AttemptTrace) -> _Waiting:
+        arm, kept = job.arm, list[_Waiting]()
+        terms = Terms(self.timeout, self.recorded_rubrics.get(arm.name, {}))
+
+        def keep(answer: Answer) -> None:
+            self._require_deps(arm.name, answer)
+            stored, as_stored = self.store.add_answer(job.key, answer, created := now())
+            kept.append(_Waiting(stored, job.key, created, trace, answer, as_stored is not answer))
+            self.payments.budget.charge(Payer(arm.name), answer.cost, failed=answer.na_reason is not None)
+
+        await self.payments.call(
+            Payer(arm.name),
+            job.estimate,
+            lambda: self.executor.ask(arm, job.request, terms),
+            lambda why: Answer(error=why, cost=0.0),
+            keep,
+        )
+        return kept[0]
+
+    def _require_deps(self, arm: str, answer: Answer) -> None:
+        if arm in self.unproven_arms and answer.na_reason == "error":
+            if answer.cost:
+                self.store.add_charge(Charge(arm, False, answer.cost))
+            raise StopRunError(
+                f"The agent of arm {arm!r} has a deps_type and no deps, and its first attempt failed: {answer.error}\n"
+                "Give the arm `deps` or `deps_factory`."
+            )
+        self.unproven_arms.discard(arm)
+
+    async def _grade_all(self) -> None:
+        while waiting := await self._waiting.get():
+            await self._grade(waiting)
+
+    async def _grade(self, waiting: _Waiting) -> None:
+        key, answer = waiting.key, waiting.answer or self.store.answer(waiting.id, transcript=True)
+        task, panel = self.tasks[key.task], self.panels[key.task]
+        trace = waiting.trace or self.trace(key, task.request(key.trial))
+        with trace.current():
+            verdict: Verdict | None = ungradable(answer)
+            if verdict is None:
+                submission = panel.submission(task, answer)
+                verdict = await Assessor(self.payments, self.timeout).assess(waiting.id, panel, submission, trace)
+            trace.finish(panel, answer, verdict)
         # A verdict can be had again for nothing, so it waits for the next commit.
-        self.store.add_verdict(self.cut, stored, verdict)
-        key = job.key
-        attempt = Attempt(key.task, key.arm, key.trial, answer, verdict, key.repair, key.retry, created=created)
-        if self.stop_arm and self.stop_arm(attempt):
-            self.stopped_arms.add(arm.name)
+        self.store.add_verdict(self.cut, waiting.id, verdict)
         self._done += 1
-        self._report_progress(attempt)
-
-    async def _ask_with_retries(self, job: Job) -> Answer | None:
-        """The answer, waiting out rate limits; None if the run stopped before the subject was asked."""
-        delays = iter(BACKOFF_SECONDS)
-        while True:
-            while not self._stopping and (pause := self._paused_until - time.monotonic()) > 0:
-                await asyncio.sleep(min(pause, 0.25))
-            if self._stopping:
-                return None
-            try:
-                return await self.executor.ask(job.arm, job.request, self.timeout)
-            except RateLimitError as error:
-                if (delay := next(delays, None)) is None:
-                    return Answer(error=f"Still rate limited after {len(BACKOFF_SECONDS)} waits: {error}")
-                if error.retry_after is not None:
-                    delay = error.retry_after
-                if delay > _LONGEST_WAIT_SECONDS:
-                    raise StopRunError(f"The provider asks for a wait of {delay / 60:.0f} minutes: {error}") from error
-                # A limit is the account's, so every worker waits; each then leaves at a moment of its own.
-                self._paused_until = max(self._paused_until, time.monotonic() + delay)
-                await asyncio.sleep(min(delay, 1.0) * random.random())
-
-    async def _commit(self) -> None:
-        """Answers that arrive in one turn of the event loop share one commit."""
-        commits = self._commits
-        await asyncio.sleep(0)
-        if commits == self._commits:
-            self.store.commit()
-            self._commits += 1
+        if self.stop_arm or self.on_progress:
+            if waiting.is_redacted:
+                answer = self.store.answer(waiting.id, transcript=True)
+                verdict = Verdict.from_dict(self.store.as_stored(verdict.to_dict()))
+            attempt = Attempt(*key[:3], answer, verdict, key.repair, key.retry, created=waiting.created)
+            if self.stop_arm and self.stop_arm(attempt):
+                self.stopped_arms.add(key.arm)
+            self._report_progress(attempt)
 
     def _report_progress(self, attempt: Attempt | None) -> None:
         if self.on_progress:
-            self.on_progress(Progress(self._done, self._total, self.budget.spent, attempt))
+            self.on_progress(Progress(self._done, self._total, self.payments.budget.spent, attempt))
+
+
+def _start(work: Coroutine[Any, Any, None], *lanes: Lane) -> Worker:
+    """A worker whose failure stops these lanes."""
+
+    async def run() -> None:
+        try:
+            with suppress(Stopped):
+                await work
+        except Exception:
+            for lane in lanes:
+                lane.stopping = True
+            raise
+
+    return asyncio.create_task(run())

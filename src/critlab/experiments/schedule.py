@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -36,14 +36,15 @@ class Schedule:
     """None where nothing has been run yet."""
     cut: str
     retry_na: bool
+    outage: Collection[tuple[object, ...]] = ()
+    """The keys of attempts to make again in any case."""
 
     def first_attempts(self) -> Iterator[Job]:
         is_new = self.store is None or not any(self.store.answered())
         for task, arm, trial in self._places():
             latest = None if is_new else self._latest(task, arm, trial, repair=False)
-            if (retry := self._retry_due(latest)) is not None:
-                request = Request(task.id, task.prompt, trial, task.data)
-                yield Job(Key(task.id, arm.name, trial, False, retry), task, arm, request)
+            if key := self._due(Key(task.id, arm.name, trial), latest):
+                yield Job(key, task, arm, task.request(trial))
 
     def repairs(self) -> Iterator[Job]:
         """One more attempt for each that failed. An n/a is no mistake to be put right, and gets none."""
@@ -51,10 +52,9 @@ class Schedule:
             first = self._latest(task, arm, trial, repair=False)
             if self.store is None or first is None or first.outcome != "fail":
                 continue
-            if (retry := self._retry_due(self._latest(task, arm, trial, repair=True))) is not None:
+            if key := self._due(Key(task.id, arm.name, trial, True), self._latest(task, arm, trial, repair=True)):
                 clue = task.clue and hide_paths(task.clue, self._guidance)
-                request = Request(task.id, task.prompt, trial, task.data, self.store.answer(first.id).text, clue)
-                yield Job(Key(task.id, arm.name, trial, True, retry), task, arm, request)
+                yield Job(key, task, arm, task.request(trial, self.store.answer(first.id).text, clue))
 
     def _places(self) -> Iterator[tuple[Task, Arm, int]]:
         """Arms take turns at going first, so that neither a provider's drift nor an early stop favours one."""
@@ -66,11 +66,13 @@ class Schedule:
     def _latest(self, task: Task, arm: Arm, trial: int, *, repair: bool) -> Latest | None:
         return self.store.latest(self.cut, task.id, arm.name, trial, repair) if self.store else None
 
-    def _retry_due(self, latest: Latest | None) -> int | None:
-        # A grader's error is not retried: the answer is there, and a new cut grades it for nothing.
+    def _due(self, key: Key, latest: Latest | None) -> Key | None:
         if latest is None:
-            return 0
-        return latest.retry + 1 if self.retry_na and latest.na_reason else None
+            return key
+        # After a grader's error the answer is there, and only the grader is asked again.
+        no_answer = latest.na_reason or latest.reason == "empty"
+        is_due = (self.retry_na and no_answer) or key._replace(retry=latest.retry) in self.outage
+        return key._replace(retry=latest.retry + 1) if is_due else None
 
     @cached_property
     def _guidance(self) -> set[str]:

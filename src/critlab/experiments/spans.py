@@ -4,37 +4,62 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
 from critlab import tracing
 from critlab.core.answer import Answer
-from critlab.core.grading import grade
-from critlab.core.submission import Submission
-from critlab.core.verdict import Judge, Verdict
-from critlab.design.task import Task
-from critlab.experiments.schedule import Job
+from critlab.core.outputs import as_json
+from critlab.core.subject import Request
+from critlab.core.verdict import Verdict
+from critlab.grading.panel import Panel
+from critlab.judges.adapter import Adapted
 from critlab.stats.comparison import Tally
+from critlab.store.records import Key
+from critlab.store.store import Store
 from critlab.tracing import EVALS_SCOPE, Grade, Span
 
-Grader = Callable[[Judge, Answer], Verdict]
-Trace = Callable[[Job], AbstractContextManager[Grader]]
-"""Entered for the length of an attempt. It gives the function to grade with, which so sees how the attempt ended."""
-
-_UNTRACED = nullcontext[Grader](lambda judge, answer: grade(judge, Submission(answer=answer)))
 _SHOWN_FACETS = ("model", "effort", "version")
 
 
+class AttemptTrace:
+    """An attempt's span, which stays open until its grades are in. This one records nothing."""
+
+    def current(self) -> AbstractContextManager[object]:
+        """Make the span the current one. An error ends it."""
+        return _NOTHING
+
+    def grading(self, grader: Adapted) -> AbstractContextManager[Callable[[Verdict], object]]:
+        """Entered while a grader works. It gives the function to call with the verdict."""
+        return _IGNORING
+
+    def finish(self, panel: Panel, answer: Answer, verdict: Verdict) -> None:
+        pass
+
+    def end(self) -> None:
+        pass
+
+
+Trace = Callable[[Key, Request], AttemptTrace]
+
+_NOTHING = nullcontext()
+_IGNORING = nullcontext[Callable[[Verdict], object]](id)
+
+
 @contextmanager
-def traced(name: str, tasks: Sequence[Task], trials: int, redact: Callable[[str], str]) -> Generator[Trace]:
+def traced(name: str, store: Store) -> Generator[Trace]:
     if not tracing.is_on():
-        yield lambda job: _UNTRACED
+        untraced = AttemptTrace()
+        yield lambda key, request: untraced
         return
-    attributes = {"name": name, "critlab.tasks": len(tasks), "critlab.trials": trials}
-    with Span("experiment {name}", attributes, redact=redact).entered() as root:
-        experiment = _ExperimentTrace(root, name, tasks, trials, redact)
+    plan = list(store.plan())
+    trials = max((count for _, _, count in plan), default=1)
+    attributes = {"name": name, "critlab.tasks": len({task for task, _, _ in plan}), "critlab.trials": trials}
+    with Span("experiment {name}", attributes, redact=store.redact).entered() as root:
+        facets, cases = {arm.name: arm.facets for arm in store.arms()}, Counter(arm for _, arm, _ in plan)
+        experiment = _ExperimentTrace(root, name, facets, cases, trials, store.redact)
         try:
             yield experiment.attempt
         finally:
@@ -89,48 +114,34 @@ class _Evaluation:
 class _ExperimentTrace:
     root: Span
     name: str
-    tasks: Sequence[Task]
+    facets: Mapping[str, Mapping[str, Any]]
+    cases: Mapping[str, int]
+    """By arm, as `facets` is."""
     trials: int
     redact: Callable[[str], str]
     evaluations: dict[tuple[str, bool], _Evaluation] = field(default_factory=dict[tuple[str, bool], _Evaluation])
 
-    @contextmanager
-    def attempt(self, job: Job) -> Generator[Grader]:
-        key, evaluation, content = job.key, self._evaluation(job), tracing.captures_content()
+    def attempt(self, key: Key, request: Request) -> AttemptTrace:
+        evaluation, content = self._evaluation(key.arm, key.repair), tracing.captures_content()
         place = {f"critlab.{name}": value for name, value in {"experiment": self.name, **key._asdict()}.items()}
         attributes: dict[str, Any] = {
             "task_name": evaluation.name,
             "case_name": f"{key.task} [{key.trial}/{self.trials}]" if self.trials > 1 else key.task,
             "test.case.name": key.task,
             **({"logfire.experiment.source_case_name": key.task} if self.trials > 1 else {}),
-            "inputs": job.request.message if content else None,
+            "inputs": request.message if content else None,
             "metadata": None,
             "expected_output": None,
         }
         span = Span(
             "case: {case_name}", attributes | place, scope=EVALS_SCOPE, parent=evaluation.span, redact=self.redact
         )
-        began = time.monotonic()
+        return _AttemptSpan(span, evaluation, key.arm, place, content, self.redact)
 
-        def grade_and_record(judge: Judge, answer: Answer) -> Verdict:
-            started, verdict = time.time_ns(), grade(judge, Submission(answer=answer))
-            graded, spent = Grade(judge, verdict.to_dict(), content), _spending(answer)
-            graded.record(started, key.arm, place, self.redact)
-            span.set(_case_attributes(answer, verdict, graded, spent))
-            if verdict.outcome == "n/a":
-                span.fail(str(verdict.reason), verdict.detail)
-            durations = {"task_duration": answer.seconds or 0.0, "total_duration": time.monotonic() - began}
-            evaluation.add(verdict, spent | durations)
-            return verdict
-
-        with span.entered():
-            yield grade_and_record
-
-    def _evaluation(self, job: Job) -> _Evaluation:
-        arm, repair = job.arm, job.key.repair
-        if (arm.name, repair) not in self.evaluations:
-            name, facets = f"{arm.name} (repairs)" if repair else arm.name, arm.record().facets
-            cases, shown = sum(map(arm.runs, self.tasks)), {key: facets[key] for key in _SHOWN_FACETS if key in facets}
+    def _evaluation(self, arm: str, repair: bool) -> _Evaluation:
+        if (arm, repair) not in self.evaluations:
+            name, facets = f"{arm} (repairs)" if repair else arm, self.facets[arm]
+            cases, shown = self.cases[arm], {key: facets[key] for key in _SHOWN_FACETS if key in facets}
             attributes = {
                 "name": name,
                 "task_name": name,
@@ -140,13 +151,58 @@ class _ExperimentTrace:
                 "gen_ai.operation.name": "experiment",
                 **({"logfire.experiment.repeat": self.trials} if self.trials > 1 else {}),
                 "metadata": shown,
-                "critlab.arm": arm.name,
+                "critlab.arm": arm,
                 "critlab.repair": repair,
             }
             span = Span("evaluate {name}", attributes, scope=EVALS_SCOPE, parent=self.root, redact=self.redact)
             metadata = {"n_cases": cases, **({"repeat": self.trials} if self.trials > 1 else {}), "metadata": shown}
-            self.evaluations[arm.name, repair] = _Evaluation(span, name, metadata)
-        return self.evaluations[arm.name, repair]
+            self.evaluations[arm, repair] = _Evaluation(span, name, metadata)
+        return self.evaluations[arm, repair]
+
+
+@dataclass
+class _AttemptSpan(AttemptTrace):
+    span: Span
+    evaluation: _Evaluation
+    arm: str
+    place: Mapping[str, Any]
+    content: bool
+    redact: Callable[[str], str]
+    began: float = field(default_factory=time.monotonic)
+
+    def current(self) -> AbstractContextManager[object]:
+        return self.span.entered(end=False)
+
+    @contextmanager
+    def grading(self, grader: Adapted) -> Generator[Callable[[Verdict], object]]:
+        started, span = time.time_ns(), None
+        if not grader.is_judge:  # Its own calls to a model belong inside its span, which so can't wait for the verdict.
+            span = Span("grade", {**self.place, "logfire.msg": f"grade by {grader.name}"}, redact=self.redact)
+
+        def record(verdict: Verdict) -> None:
+            Grade(grader.source, verdict.to_dict(), self.content).record(
+                started, self.arm, self.place, self.redact, span
+            )
+
+        with span.entered() if span else _NOTHING:
+            yield record
+
+    def finish(self, panel: Panel, answer: Answer, verdict: Verdict) -> None:
+        first = panel.members[0].grader
+        graded, spent = Grade(first and first.source, verdict.to_dict(), self.content), _spending(answer)
+        if answer.na_reason:  # No grader saw it.
+            graded.record(time.time_ns(), self.arm, self.place, self.redact)
+        self.span.set(_case_attributes(answer, verdict, graded, spent))
+        if self.content and panel.expected is not None:
+            self.span.set({"expected_output": as_json(panel.expected)})
+        if verdict.outcome == "n/a":
+            self.span.fail(str(verdict.reason), verdict.detail)
+        durations = {"task_duration": answer.seconds or 0.0, "total_duration": time.monotonic() - self.began}
+        self.evaluation.add(verdict, spent | durations)
+        self.end()
+
+    def end(self) -> None:
+        self.span.end()
 
 
 def _spending(answer: Answer) -> dict[str, float]:

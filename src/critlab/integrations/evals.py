@@ -15,6 +15,7 @@ from typing import Any
 
 from pydantic_ai.models import Model
 from pydantic_ai.settings import ModelSettings
+from pydantic_core import from_json
 from pydantic_evals.evaluators import (
     EvaluationReason,
     Evaluator,
@@ -27,7 +28,7 @@ from pydantic_evals.reporting.analyses import TableResult
 
 from critlab.agents.critic import Critic
 from critlab.agents.guard import UngradedError
-from critlab.core.answer import Answer
+from critlab.core.answer import Answer, ToolEvent
 from critlab.core.grading import grade, ungradable
 from critlab.core.outputs import as_answer, output_text
 from critlab.core.submission import Submission
@@ -86,7 +87,7 @@ class Meets(_VerdictEvaluator):
             self._spec = {key: value for key, value in describe_judge(self._judge).items() if key not in _NOT_GRADED_BY}
 
     def evaluate(self, ctx: _Context) -> _Results:
-        return self._results(grade(self._judge, Submission(answer=_answer(ctx))), ctx)
+        return self._results(grade(self._judge, _submission(ctx)), ctx)
 
     def get_evaluator_version(self) -> str | None:
         version = getattr(self._judge, "version", None)
@@ -111,7 +112,7 @@ class Abstains(_VerdictEvaluator):
         self.sentinels = require_words("sentinels", self.sentinels)
 
     def evaluate(self, ctx: _Context) -> _Results:
-        return self._results(grade(self, Submission(answer=_answer(ctx))), ctx)
+        return self._results(grade(self, _submission(ctx)), ctx)
 
     def grade(self, text: str) -> Verdict:
         found = detect_abstention(text, self.sentinels)
@@ -143,7 +144,7 @@ class ReadsExactly(_VerdictEvaluator):
         if self.expected is None and ctx.expected_output is None:
             raise InputError("ReadsExactly has nothing to compare with: give it `expected`, or the case an output.")
         judge = ExactRead(self.expected or output_text(ctx.expected_output), self.distractors, sentinels=self.sentinels)
-        return self._results(grade(judge, Submission(answer=_answer(ctx))), ctx)
+        return self._results(grade(judge, _submission(ctx)), ctx)
 
 
 @dataclass(repr=False)
@@ -194,6 +195,34 @@ class Outcomes(ReportEvaluator[object, object, object]):
 
 EVALUATOR_TYPES = (Meets, Abstains, ReadsExactly, CriticApproves)
 """For `custom_evaluator_types`, when a dataset is read from a file or written to one."""
+
+
+def _submission(ctx: _Context) -> Submission:
+    answer = _answer(ctx)
+    if answer.tool_events is None:
+        answer = replace(answer, tool_events=_traced_tool_calls(ctx))
+    return Submission(answer=answer, prompt=output_text(ctx.inputs), expected_output=ctx.expected_output)
+
+
+def _traced_tool_calls(ctx: _Context) -> tuple[ToolEvent, ...] | None:
+    """None unless an agent's run was traced: no span of a tool is then no proof that none was called."""
+    try:
+        spans = sorted(ctx.span_tree, key=lambda span: span.start_timestamp)
+    except SpanTreeRecordingError:
+        return None
+    if not any(span.attributes.get("gen_ai.operation.name") == "invoke_agent" for span in spans):
+        return None
+    return tuple(
+        ToolEvent(
+            str(span.attributes["gen_ai.tool.name"]),
+            "other",
+            "",
+            "failed" if span.status == "error" else "ok",
+            arguments=from_json(str(span.attributes.get("gen_ai.tool.call.arguments", "null")), allow_partial=True),
+        )
+        for span in spans
+        if "gen_ai.tool.name" in span.attributes and "output function" not in str(span.attributes.get("logfire.msg"))
+    )
 
 
 def _answer(ctx: _Context) -> Answer:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any, cast
 
 from critlab.core.verdict import Judge
 from critlab.errors import InputError
+from critlab.judges.adapter import adapt
 from critlab.judges.rubrics.rubric import Rubric
 
 RubricSpec = str | dict[str, Any]
@@ -28,16 +29,12 @@ def load_judge(given: object) -> Judge:
     return given
 
 
-def require_judge(rubric: object, owner: str) -> None:
-    if isinstance(rubric, type) or not isinstance(rubric, Judge):
-        fix = f"Rubric.load({str(rubric)!r})" if isinstance(rubric, str | Path) else "a Rubric"
-        raise InputError(f"{owner} needs a judge with a grade(text) method, not {type(rubric).__name__}: pass {fix}.")
-
-
-def describe_judge(judge: Judge) -> dict[str, Any]:
-    """One of our judges whole; any other by its class, `name` and `version`."""
-    to_dict: Callable[[], dict[str, Any]] | None = getattr(judge, "to_dict", None)
-    if to_dict:
-        return to_dict()
+def describe_judge(judge: Any) -> dict[str, Any]:
+    """One of our judges whole; any other by its class, `name` and `version`, and a grader by its description too."""
+    if isinstance(judge, list | tuple):
+        return {"all": [describe_judge(each) for each in cast("list[object]", judge)]}
+    if hasattr(judge, "to_dict"):
+        return judge.to_dict()
     labels = {key: str(value) for key in ("name", "version") if (value := getattr(judge, key, None)) is not None}
-    return {"type": type(judge).__qualname__, **labels}
+    settings = adapt(judge, "A capability")[0].spec.get("settings")
+    return {"type": judge.__class__.__qualname__, **labels, **({"settings": settings} if settings else {})}

@@ -21,7 +21,16 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print the re
 
 
 def print_json(data: object) -> None:
-    click.echo(json.dumps(data, indent=2, allow_nan=False))
+    print_text(json.dumps(data, indent=2, allow_nan=False) + "\n")
+
+
+def print_text(text: str) -> None:
+    try:
+        click.echo(text, nl=False)
+    except BrokenPipeError:
+        from critlab.reports.terminal import discard_output
+
+        discard_output(sys.stdout)
 
 
 @contextmanager

@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-import click
-
-from critlab.lab.output import print_json
+from critlab.lab.output import print_json, print_text
 
 if TYPE_CHECKING:
-    from critlab.grading.cuts import Flip
+    from critlab.grading.flips import Flip
     from critlab.results.run import Run
 
 
@@ -31,7 +29,7 @@ def print_report(
     if as_json:
         print_json(run_json.as_json(runs, cut, baseline) | dict(more_json or {}))
     elif markdown:
-        click.echo(to_markdown(run.blocks(runs, cut, baseline)), nl=False)
+        print_text(to_markdown(run.blocks(runs, cut, baseline)))
     else:
         show(run.blocks(runs, cut, baseline))
 

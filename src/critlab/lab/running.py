@@ -40,7 +40,7 @@ out_option = click.option(
 _RUN_OPTIONS = (
     click.option("--dry-run", is_flag=True, help="Check everything and estimate the cost; spend nothing."),
     click.option("--max-cost", type=click.FloatRange(0), metavar="USD", help="A cap on the whole run's cost."),
-    click.option("--retry-na", is_flag=True, help="Ask again where an answer was n/a. The old attempts are kept."),
+    click.option("--retry-na", is_flag=True, help="Ask again where an answer or a grade was n/a."),
     click.option("--concurrency", type=click.IntRange(1), help="Attempts in flight.  [default: 8; 1 on a local model]"),
     click.option(
         "--timeout",
@@ -48,7 +48,7 @@ _RUN_OPTIONS = (
         default=600,
         show_default=True,
         metavar="SECONDS",
-        help="When an attempt becomes n/a.",
+        help="When an attempt or a grade becomes n/a.",
     ),
     click.option("--scheduler", metavar="ADDRESS", help="Make the attempts on a Dask cluster; `local` starts one."),
     click.option("--trace", is_flag=True, help="Trace to Logfire or an OTLP endpoint if one is set, else the console."),
@@ -94,7 +94,7 @@ class RunSettings:
         if self.dry_run:
             raise SystemExit(0)
 
-        with showing_progress() as display, _resumable(out) as begun:
+        with showing_progress() as display, resumable(out) as begun:
 
             def on_progress(progress: Progress) -> None:
                 begun.set()
@@ -128,7 +128,7 @@ def run_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @contextmanager
-def _resumable(out: Path) -> Generator[threading.Event]:
+def resumable(out: Path) -> Generator[threading.Event]:
     """Treat `kill` like Ctrl-C, so that subjects can end their programs, and end either with how to resume."""
     begun = threading.Event()
     previous = signal.signal(signal.SIGTERM, lambda number, frame: signal.raise_signal(signal.SIGINT))

@@ -28,5 +28,9 @@ def blocks(experiment: Experiment, plan: Plan, *, repair: bool = False) -> Itera
     work = f"{counted(plan.attempts, 'attempt')} to make" + (f", {plan.stored:,} already stored" if plan.stored else "")
     if repair:
         work += f"; {counted(plan.repairs, 'repair')} due, and one for each new failure"
+    if plan.grades:
+        work += f"; {counted(plan.grades, 'grade')} to ask for"
     cost = "unknown, as a model has no published price" if plan.cost is None else dollars(plan.cost)
+    if plan.grading_cost:
+        cost += f", {'of which' if plan.cost else 'and'} {dollars(plan.grading_cost)} for grading"
     yield Paragraph(f"{work}. Estimated cost: {cost}.")

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from critlab.design.differences import differences
-from critlab.grading.cuts import Flip
+from critlab.design.differences import arm_differences
+from critlab.grading.flips import Flip
 from critlab.reports import mechanism
 from critlab.reports.document import Block, Bullets, Heading, Paragraph, Table
 from critlab.reports.figures import UNKNOWN, by_reason, change, counted, dollars, number, passes, percent
 from critlab.reports.sections import section_for
 from critlab.results.mechanism import audit_run
 from critlab.results.run import Run
-from critlab.results.summary import ArmSummary, Summary, describe_model, headlines, summarise
+from critlab.results.summary import Measure, Summary, describe_model, headlines, summarise
 from critlab.stats.comparison import Comparison, Tally, points
 
 _MOST_TASKS = 40
@@ -52,6 +52,7 @@ def provenance(summary: Summary) -> str:
     models = dict.fromkeys(describe_model(*source) for arm in summary.arms.values() for source in arm.answered_by)
     cut_names = ", ".join(dict.fromkeys(cut.name for cut in summary.cuts))
     answered = f", answered by {', '.join(models)}" if models else ""
+    answered += f", graded by the model {', '.join(summary.graded_by)}" if summary.graded_by else ""
     return f"{counted(len(tasks), 'task')} × {counted(len(summary.arms), 'arm')}{answered}; cut {cut_names}."
 
 
@@ -91,7 +92,7 @@ def arms(summary: Summary) -> Iterator[Block]:
                 number(arm.graded.seconds.mean, 2),
                 number(arm.graded.input_tokens.mean),
                 number(arm.graded.output_tokens.mean),
-                _paid(arm),
+                _total(arm.paid.cost),
             ]
             for name, arm in summary.arms.items()
         ],
@@ -99,10 +100,23 @@ def arms(summary: Summary) -> Iterator[Block]:
     retried = sum(arm.retried for arm in summary.arms.values())
     note = "First attempts. Seconds and tokens are means over the graded ones; the cost is of every attempt."
     yield Paragraph(note + (f" {counted(retried, 'n/a attempt')} retried and kept." if retried else ""), "quiet")
+    yield from _grading(summary)
 
 
-def _paid(arm: ArmSummary) -> str:
-    cost = arm.paid.cost
+def _grading(summary: Summary) -> Iterator[Block]:
+    own, everything = summary.grading, summary.all_grading
+    if not (everything.known or everything.unknown or own.known or own.unknown):
+        return
+    who = f"A model graded ({', '.join(summary.graded_by)}), and its errors are in the rates. " * bool(
+        summary.graded_by
+    )
+    more = everything.known + everything.unknown > own.known + own.unknown and _total(everything) != _total(own)
+    cost = _total(own) if own.known else "an unknown amount" if own.unknown else "$0"
+    earlier = f" With retries and other cuts, it cost {_total(everything)}." if more else ""
+    yield Paragraph(f"{who}Grading cost {cost}, apart from the arms' costs.{earlier}")
+
+
+def _total(cost: Measure) -> str:
     return f"≥ {dollars(cost.known_total)}" if cost.known and cost.unknown else dollars(cost.total)
 
 
@@ -219,8 +233,9 @@ def flips(flipped: Sequence[Flip], before: str, after: str) -> Iterator[Block]:
 
 
 def set_up(summary: Summary) -> Iterator[Block]:
-    facets = {arm.name: arm.facets for arm in summary.runs[0].arms}
-    changes = [f"{name}: {text}" for name in facets for text in differences(facets[summary.baseline], facets[name])]
+    records = {arm.name: arm for arm in summary.runs[0].arms}
+    baseline = records[summary.baseline]
+    changes = [f"{name}: {text}" for name, arm in records.items() for text in arm_differences(baseline, arm)]
     if changes:
         yield Heading(f"What differs from {summary.baseline}")
         yield Bullets(changes)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from critlab.grading.cuts import Flip
+from critlab.grading.flips import Flip
 from critlab.reports.sections import section_for
 from critlab.results.mechanism import Mechanism, audit_run
 from critlab.results.run import Run
@@ -27,6 +27,11 @@ def as_json(runs: Sequence[Run], cut: str | None = None, baseline: str | None = 
         "arms": arms,
         "comparisons": [_comparison(comparison) for comparison in summary.comparisons],
         "tasks": {arm: {task: _tally(tally) for task, tally in tasks.items()} for arm, tasks in summary.grid.items()},
+        "grading": {
+            "models": summary.graded_by,
+            "cost": summary.grading.total,
+            "cost_of_all_cuts": summary.all_grading.total,
+        },
         "missing": summary.missing,
         "warnings": summary.warnings,
     }
@@ -57,6 +62,8 @@ def _run(run: Run, cut: str | None, baseline: str, audit: Mechanism | None) -> d
             for headline in headlines(run, baseline if baseline in facets else None)
         ],
         "facets": facets,
+        "absent_tasks": list(run.about.absent_tasks),
+        "absent_arms": list(run.about.absent_arms),
         "limits": list(run.about.limits),
         "notes": run.about.notes,
         "mechanism": audit and audit.to_dict(),
@@ -84,6 +91,7 @@ def _arm(arm: ArmSummary, *, repaired: bool) -> dict[str, Any]:
         ],
         "mean": {name: measure.mean for name, measure in arm.graded.measures().items()},
         "cost": arm.paid.cost.total,
+        "grading_cost": arm.grading.total,
         "modelled": arm.modelled(),
         "observed": arm.observed() | {"repairs": _tally(arm.repairs)} if repaired else None,
     }

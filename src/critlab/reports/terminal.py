@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
+from typing import IO
 
 from rich import box
 from rich.console import Console, RenderableType
@@ -24,9 +26,20 @@ _PIPED_WIDTH = 160
 _LONGEST_UNWRAPPED_NAME = 32
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        self.quiet = True
+        discard_output(self.file)
+
+
+def discard_output(stream: IO[str]) -> None:
+    """Go on after a reader such as `head` has left: the command may still have a file to write, or a gate to decide."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def console(*, stderr: bool = False) -> Console:
     """A console that reads no markup and no emoji codes in what it prints."""
-    out = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    out = _Console(stderr=stderr, markup=False, emoji=False, highlight=False)
     if not out.is_terminal:
         out.width = max(out.width, _PIPED_WIDTH)
     return out

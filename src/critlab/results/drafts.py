@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -29,7 +31,7 @@ class Draft:
     """The index of the draft that the loop would have returned, had it stopped after this one."""
 
 
-def drafts_of(attempt: Attempt, judge: Judge | None) -> list[Draft]:
+def drafts_of(attempt: Attempt, judge: Judge | None, expected: object = None) -> list[Draft]:
     """Empty for an answer that came from no drafting loop."""
     match attempt.answer.details.get("reflection"):
         case {"rounds": [_, *_], "stopped_by": _}:
@@ -37,18 +39,27 @@ def drafts_of(attempt: Attempt, judge: Judge | None) -> list[Draft]:
 
             rounds = Reflection.from_dict(attempt.answer.details["reflection"]).rounds
             return [
-                Draft(each.draft, _graded(each, judge), each.critique, best_round(rounds[:made]).number - 1)
+                Draft(
+                    each.draft,
+                    _graded(each, judge, attempt.answer, expected),
+                    each.critique,
+                    best_round(rounds[:made]).number - 1,
+                )
                 for made, each in enumerate(rounds, 1)
             ]
         case _:
             return []
 
 
-def _graded(made: Round, judge: Judge | None) -> Verdict | None:
+def _graded(made: Round, judge: Judge | None, final: Answer, expected: object) -> Verdict | None:
     # Only the loop knows that a draft was cut off or filtered.
     if judge is None or (made.verdict is not None and made.verdict.outcome == "n/a"):
         return made.verdict
-    return grade(judge, Submission(answer=Answer(made.draft)))
+    output = None
+    with suppress(ValueError):
+        output = None if final.output is None else json.loads(made.draft)
+    answer = Answer(made.draft, output=output, tool_events=final.tool_events)
+    return grade(judge, Submission(answer=answer, expected_output=expected))
 
 
 @dataclass
@@ -97,10 +108,11 @@ def drafting(runs: Sequence[Run], cut: str | None = None) -> dict[str, Drafting]
 
 def _with_drafts(runs: Sequence[Run], cut: str | None) -> Iterator[tuple[Attempt, list[Draft]]]:
     for run in runs:
-        judges = run.judges(cut)
+        judges, specs = run.judges(cut), run.cut(cut).judges
         for attempt in run.attempts(cut):
             if not attempt.repair:
-                yield attempt, drafts_of(attempt, judges.get(attempt.task))
+                expected = specs.get(attempt.task, {}).get("expected_output")
+                yield attempt, drafts_of(attempt, judges.get(attempt.task), expected)
 
 
 def _score(verdict: Verdict | None) -> float | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import json
 import re
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -19,29 +20,46 @@ from critlab.store.store import Store
 
 _PLAIN_NAME = re.compile(r"[a-z0-9]+(?:[-_.][a-z0-9]+)*")
 _LONGEST_NAME = 60
+_STAGING = ".critlab-"
 
 
 def export_run(run: Run, folder: Path) -> int:
     """Write the run to a new folder, or bring an export of the same run up to date. Returns the number of attempts."""
-    if folder.exists() and any(folder.iterdir()) and not _is_export_of(run, folder):
+    held = [path for path in folder.iterdir() if not path.name.startswith(_STAGING)] if folder.exists() else []
+    if held and not _is_export_of(run, folder):
         raise InputError(f"{folder} holds other files, which an export could overwrite: choose a new folder.")
-    (folder / "attempts").mkdir(parents=True, exist_ok=True)
-    count = 0
+    folder.mkdir(parents=True, exist_ok=True)
+    # Nothing is moved in until all of it is written, so a full disk leaves the folder as it was.
+    with tempfile.TemporaryDirectory(dir=folder, prefix=_STAGING) as staging:
+        count = _write(run, Path(staging))
+        for path in sorted(Path(staging).rglob("*"), key=lambda path: path.name != MANIFEST):
+            target = folder / path.relative_to(staging)
+            if path.is_dir():
+                target.mkdir(exist_ok=True)
+            else:
+                path.replace(target)
+    return count
+
+
+def _write(run: Run, folder: Path) -> int:
+    (folder / "attempts").mkdir()
+    count, shown = 0, run.cut().name
     # With a byte-order mark, spreadsheets read the file as UTF-8.
     with Store.reading(run.path) as store, (folder / "results.csv").open("w", encoding="utf-8-sig", newline="") as file:
         table, cuts = csv.writer(file), store.cuts()
         table.writerow([*COLUMNS, "cut", "file"])
-        streams = [store.attempts(cut.name, transcripts=cut is cuts[-1], superseded=True) for cut in cuts]
-        for by_cut in zip(*streams, strict=True):
-            attempt = by_cut[-1]
+        streams = [store.attempts(cut.name, transcripts=cut.name == shown, superseded=True) for cut in cuts]
+        for attempts in zip(*streams, strict=True):
+            by_cut = {cut.name: attempt for cut, attempt in zip(cuts, attempts, strict=True)}
+            attempt = by_cut[shown]
             name = f"attempts/{_file_name(attempt)}.json"
-            verdicts = {
-                cut.name: a.verdict.to_dict() for cut, a in zip(cuts, by_cut, strict=True) if a.verdict is not None
-            }
-            record = {**attempt.key._asdict(), "created": attempt.created, "verdicts": verdicts}
+            verdicts = {cut: each.verdict.to_dict() for cut, each in by_cut.items() if each.verdict is not None}
+            record: dict[str, Any] = {**attempt.key._asdict(), "created": attempt.created, "verdicts": verdicts}
+            if grades := store.grades(attempt.key):
+                record["grades"] = [plain(grade) | {"verdict": grade.verdict.to_dict()} for grade in grades]
             _write_json(folder / name, {**record, "answer": answer_to_dict(attempt.answer)})
             if not attempt.superseded:
-                table.writerow(map(spreadsheet_safe, (*row_of(attempt), cuts[-1].name, name)))
+                table.writerow(map(spreadsheet_safe, (*row_of(attempt), shown, name)))
             count += 1
         manifest = {
             "critlab_export": FORMAT,
@@ -51,6 +69,7 @@ def export_run(run: Run, folder: Path) -> int:
             "arms": [plain(arm) for arm in store.arms()],
             "plan": list(store.plan()),
             "cuts": [plain(cut) for cut in cuts],
+            "charges": store.charges(),
         }
     _write_json(folder / MANIFEST, manifest)
     return count

@@ -14,9 +14,9 @@ from critlab.errors import InputError
 from critlab.files.documents import Document
 from critlab.files.text import read_text
 from critlab.results.restoring import MANIFEST, Recorded, restore_run
-from critlab.store.records import About, ArmRecord, Attempt, Cut, TaskRecord
+from critlab.store.records import About, ArmRecord, Attempt, Charge, Cut, Grade, TaskRecord
 
-FORMAT = 1
+FORMAT = 2
 _LARGEST_FILE = 1 << 30
 
 
@@ -28,6 +28,7 @@ class _Manifest(BaseModel):
     arms: list[ArmRecord] = Field(min_length=1)
     plan: list[tuple[str, str, int]]
     cuts: list[Cut] = Field(min_length=1)
+    charges: list[Charge] = []
 
 
 class _Transcript(BaseModel):
@@ -39,6 +40,7 @@ class _Transcript(BaseModel):
     created: str
     verdicts: dict[str, Verdict]
     answer: Answer
+    grades: list[Grade] = []
 
 
 def is_export(path: Path) -> bool:
@@ -62,10 +64,21 @@ def restore_export(folder: Path, out: Path) -> None:
             if unknown := t.verdicts.keys() - cuts:
                 raise document.error(("verdicts",), f"{MANIFEST} has no cut {min(unknown)!r}; export the run again.")
             yield Recorded(
-                Attempt(t.task, t.arm, t.trial, t.answer, None, t.repair, t.retry, created=t.created), t.verdicts
+                Attempt(t.task, t.arm, t.trial, t.answer, None, t.repair, t.retry, created=t.created),
+                t.verdicts,
+                t.grades,
             )
 
-    restore_run(out, manifest.about, manifest.tasks, manifest.arms, manifest.cuts, attempts(), plan=manifest.plan)
+    restore_run(
+        out,
+        manifest.about,
+        manifest.tasks,
+        manifest.arms,
+        manifest.cuts,
+        attempts(),
+        plan=manifest.plan,
+        charges=manifest.charges,
+    )
 
 
 def _read(path: Path) -> Document:

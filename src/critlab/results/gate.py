@@ -11,6 +11,8 @@ def hold_to(summary: Summary, floor: float) -> tuple[Outcome, str]:
 
     The gate opens only if it would also open with every n/a a failure: crashes must not be a way through.
     """
+    if any(run.has_unfinished_cut for run in summary.runs):
+        return "n/a", "Gate undecided: the graders that were last run have not seen every answer. Resume the run."
     gated = {name: arm for name, arm in summary.arms.items() if name != summary.baseline} or summary.arms
     for name, arm in gated.items():
         if arm.rate is not None and arm.rate < floor:

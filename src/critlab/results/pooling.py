@@ -10,6 +10,7 @@ from critlab.errors import InputError
 from critlab.results.run import Run
 from critlab.stats.comparison import Tally
 from critlab.store.records import Attempt
+from critlab.store.store import Store
 
 
 def side_by_side(runs: Sequence[Run]) -> Sequence[Run]:
@@ -20,12 +21,28 @@ def side_by_side(runs: Sequence[Run]) -> Sequence[Run]:
     """
     if len({Path(run.label).resolve() for run in runs}) < len(runs):
         raise InputError("One run is given twice, which would count its answers twice.")
+    _refuse_copies(runs)
     arms = [arm for run in runs for arm in run.arms]
     if len(arms) > len(runs) or len({arm.name for arm in arms}) > 1 or len({arm.fingerprint for arm in arms}) == 1:
         return runs
     names = [Path(run.label).name for run in runs]
     labels = names if len(set(names)) == len(names) and all(names) else [run.label for run in runs]
     return [_OneArm.called(label, run) for label, run in zip(labels, runs, strict=True)]
+
+
+def _refuse_copies(runs: Sequence[Run]) -> None:
+    """A copy or an export shares its run's id. Between other runs, only a measured time can't be a coincidence."""
+    seen: dict[int, Run] = {}
+    for run in runs if len(runs) > 1 else ():
+        with Store.reading(run.path) as store:
+            for *signature, seconds in store.signatures():
+                is_measured = isinstance(seconds, float) and seconds != round(seconds, 5)
+                origin = None if is_measured and signature[3] else run.about.id or (run.about.name, run.about.created)
+                if (first := seen.setdefault(hash((*signature, seconds, origin)), run)) is not run:
+                    raise InputError(
+                        f"{first.label} and {run.label} hold the same answers, which would count twice: one is a copy "
+                        "or an export of the other. Give only the one that has more."
+                    )
 
 
 def task_labels(runs: Sequence[Run]) -> list[dict[str, str]]:
@@ -54,7 +71,7 @@ def pooling_warnings(runs: Sequence[Run], cut: str | None) -> Iterator[str]:
                     key for key in first.facets | arm.facets if first.facets.get(key) != arm.facets.get(key)
                 )
                 yield f"Arm {arm.name} is pooled, though {first_run.label} and {run.label} differ in its {facets}."
-        judges = run.cut(cut).judges.items()
+        judges = [(task, judge) for task, judge in run.cut(cut).judges.items() if task in labels]
         if other := [task for task, judge in judges if first_judges.setdefault(labels[task], judge) != judge]:
             yield (
                 f"{run.label} grades {len(other)} of the shared tasks, such as {other[0]}, with another judge, "
@@ -76,6 +93,7 @@ class _OneArm(Run):
             run.cuts,
             run.label,
             export_copy=run.export_copy,
+            only_current=run.only_current,
         )
 
     def attempts(

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from critlab.core.grading import ungradable
-from critlab.core.verdict import Judge
-from critlab.grading import cuts
+from critlab.grading.panel import GRADING_VERSION, panels_for, specs_of
+from critlab.judges.adapter import AnyGrader
 from critlab.results.export_reader import restore_export
 from critlab.results.restoring import Recorded, restore_run
 from critlab.results.run import Run
@@ -26,7 +26,7 @@ def write_run(
     attempts: Iterable[Attempt],
     *,
     recorded_by: str | None = None,
-    judges: Mapping[str, Judge] | None = None,
+    judges: Mapping[str, AnyGrader] | None = None,
 ) -> Run:
     """Store another tool's answers as a new run.
 
@@ -38,15 +38,17 @@ def write_run(
         spec: dict[str, Any] = {"kind": "recorded", "name": recorded_by}
         note = f"The verdicts as {recorded_by} recorded them." if recorded_by else "The source holds no verdicts."
         given.append(Cut(RECORDED_CUT, note, judges={task.id: spec for task in tasks}))
+    expected = {task.id: task.expected_output for task in tasks}
+    panels = panels_for((task, judge, expected.get(task)) for task, judge in (judges or {}).items())
     if judges:
-        given.append(Cut(OUR_CUT, "Graded by critlab from the raw answers.", judges=cuts.specs_of(judges)))
+        given.append(Cut(OUR_CUT, "Graded by critlab from the raw answers.", "", specs_of(panels), GRADING_VERSION))
 
     def with_verdicts(attempt: Attempt) -> Recorded:
         if (theirs := ungradable(attempt.answer)) is None:
             theirs = attempt.verdict
         return Recorded(attempt, {RECORDED_CUT: theirs} if theirs is not None and given[0].name == RECORDED_CUT else {})
 
-    restore_run(out, about, tasks, arms, given, map(with_verdicts, attempts), judges={OUR_CUT: judges or {}})
+    restore_run(out, about, tasks, arms, given, map(with_verdicts, attempts), panels={OUR_CUT: panels})
     return Run.open(out)
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +15,8 @@ from critlab.core.verdict import Judge
 from critlab.design.task import Task, require_text
 from critlab.errors import InputError
 from critlab.grading import cuts
+from critlab.grading.flips import Flip, flips
+from critlab.grading.panel import GRADING_VERSION, panels_of, stored_judges
 from critlab.results.restoring import MANIFEST
 from critlab.results.rows import COLUMNS, row_of
 from critlab.stats.comparison import Comparison, Tally, compare_arms
@@ -38,7 +40,7 @@ class Scratch:
 class Run:
     """The answers that an experiment stored, and each cut's verdicts on them. It holds no file open.
 
-    Wherever a method takes `cut`, the default is the newest.
+    Wherever a method takes `cut`, the default is that of the graders that were last run.
     """
 
     path: Path
@@ -51,6 +53,8 @@ class Run:
     """What reports call it among other runs: the path that it was opened by."""
     export_copy: Scratch | None = field(default=None, repr=False, compare=False, kw_only=True)
     """For an export, the throw-away folder that it was read into, which `path` then names."""
+    only_current: bool = field(default=False, repr=False, kw_only=True)
+    """Whether what is no longer in the experiment is left out."""
 
     @classmethod
     def open(cls, path: str | PathLike[str]) -> Run:
@@ -71,9 +75,26 @@ class Run:
             assert about is not None
             return cls(folder, about, store.tasks(), store.arms(), store.cuts(), str(given), export_copy=copy)
 
+    def current(self) -> Run:
+        """The run without the tasks and arms that its latest experiment no longer has. Nothing is deleted."""
+        tasks = [task for task in self.tasks if task.id not in self.about.absent_tasks]
+        arms = [arm for arm in self.arms if arm.name not in self.about.absent_arms]
+        return replace(self, tasks=tasks, arms=arms, only_current=True)
+
+    @property
+    def has_unfinished_cut(self) -> bool:
+        """Whether the graders that were last run stopped before they had seen every answer."""
+        return self.about.cut not in (None, *(cut.name for cut in self.cuts))
+
+    def refresh(self) -> None:
+        with Store.reading(self.path) as store:
+            self.about, self.cuts = store.about() or self.about, store.cuts()
+
     def cut(self, name: str | None = None) -> Cut:
-        for cut in reversed(self.cuts):
-            if name in (None, cut.name):
+        if name is None:
+            return cuts.current_cut(self.cuts, self.about)
+        for cut in self.cuts:
+            if name == cut.name:
                 return cut
         raise InputError(f"{self.label} has no cut {name!r}; its cuts are {', '.join(cut.name for cut in self.cuts)}.")
 
@@ -83,7 +104,7 @@ class Run:
         """Stream the attempts, repairs included. `superseded` adds the n/a attempts that were retried."""
         name = self.cut(cut).name
         with Store.reading(self.path) as store:
-            yield from store.attempts(name, transcripts=transcripts, superseded=superseded)
+            yield from self._shown(store.attempts(name, transcripts=transcripts, superseded=superseded))
 
     def frame(self, cut: str | None = None) -> polars.DataFrame:
         """A row for each attempt. `passed` is null on n/a, so that a mean of it is a rate over graded answers."""
@@ -94,15 +115,19 @@ class Run:
     def grid(self, cut: str | None = None) -> dict[str, dict[str, Tally]]:
         """The first attempts' outcomes, by arm and then by task."""
         grid: dict[str, dict[str, Tally]] = {arm.name: {} for arm in self.arms}
+        is_absent = self._absence()
         with Store.reading(self.path) as store:
             for task, arm, outcome, count in store.outcomes(self.cut(cut).name):
-                grid.setdefault(arm, {}).setdefault(task, Tally()).add(outcome, count)
+                if not (self.only_current and is_absent(task, arm)):
+                    grid.setdefault(arm, {}).setdefault(task, Tally()).add(outcome, count)
         return grid
 
     def missing(self) -> int:
-        """How many planned attempts have not been made, leaving aside arms that were stopped on purpose."""
+        """How many planned attempts have not been made, leaving aside what was removed or stopped on purpose."""
+        is_absent, stopped = self._absence(), self.about.stopped_arms
         with Store.reading(self.path) as store:
-            return sum(count for arm, count in store.missing().items() if arm not in self.about.stopped_arms)
+            lacking = [*store.missing(), *((key[0], key[1], 1) for key in self.about.outage)]
+        return sum(count for task, arm, count in lacking if arm not in stopped and not is_absent(task, arm))
 
     def compare(self, arm: str, *, baseline: str | None = None, cut: str | None = None) -> Comparison:
         """An arm against the baseline, corrected for the run's other arms just as its report is."""
@@ -115,44 +140,55 @@ class Run:
 
     def judges(self, cut: str | None = None) -> dict[str, Judge]:
         """By task id, those of a cut's judges that were stored whole."""
-        return cuts.stored_judges(self.cut(cut))
+        return stored_judges(self.cut(cut))
 
-    def flips(self, before: str, after: str) -> list[cuts.Flip]:
+    def flips(self, before: str, after: str) -> list[Flip]:
         """The answers on which two cuts disagree."""
         with Store.reading(self.path) as store:
-            return cuts.flips(store.attempts(self.cut(before).name), store.attempts(self.cut(after).name))
+            return flips(*(self._shown(store.attempts(self.cut(name).name)) for name in (before, after)))
 
-    def regrade(self, tasks: Iterable[Task] = (), *, name: str, note: str = "") -> list[cuts.Flip]:
+    def regrade(self, tasks: Iterable[Task] = (), *, name: str, note: str = "") -> list[Flip]:
         """Grade every stored answer of every arm again, as a new cut. Returns what flipped since the cut before.
 
-        A task that is not given keeps the judge that the newest cut stored for it.
+        It is free: of a critic or another slow grader it uses the stored grades, and `critlab.assess` buys new ones.
+        A task that is not given keeps the graders that it had.
         """
-        require_text(name, "A cut's name")
-        known = {task.id for task in self.tasks}
-        offered = list(tasks)
+        given, before = self.tasks_to_regrade(tasks, name), self.cut().name
+        panels = panels_of(given)
+        cuts.self_test(panels)
+        with Store.writing(self.path) as store:
+            cuts.free_the_name(store, name)
+            cuts.require_same_prompts(store, given)
+            everyone = cuts.begin_cut(store, panels, name, note)
+            for task in sorted({task for task, _, _ in store.answered()} - panels.keys()):
+                members = everyone[task].members if task in everyone else None
+                if not members or any(not each.grader and each.spec["kind"] != "grader" for each in members):
+                    raise InputError(
+                        f"The run does not hold the judge of task {task!r}: give the tasks (--suite) to regrade with."
+                    )
+            if lacking := next(cuts.grade_for_free(store, name, everyone, call_judges=True), None):
+                raise InputError(
+                    f"A grader of task {lacking.key.task!r} has not seen all of its answers, and a regrade spends "
+                    "nothing. To ask it, use `critlab regrade --assess`, or `await critlab.assess(run, tasks, ...)`."
+                )
+            store.put_cut_state(name, GRADING_VERSION, whole=True)
+            cuts.make_current(store, name)
+        self.refresh()
+        return self.flips(before, name)
+
+    def tasks_to_regrade(self, tasks: Iterable[Task], cut: str) -> list[Task]:
+        """Those of the tasks that the run has."""
+        require_text(cut, "A cut's name")
+        known, offered = {task.id for task in self.tasks}, list(tasks)
         given = [task for task in offered if task.id in known]
         if offered and not given:
             raise InputError(f"None of these tasks is in {self.label}, whose first is {self.tasks[0].id!r}.")
-        cuts.self_test(given)
-        with Store.writing(self.path) as store:
-            earlier = store.cuts()
-            if any(cut.name == name for cut in earlier):
-                raise InputError(
-                    f"{self.label} has a cut {name!r}, and cuts are never overwritten: choose another name."
-                )
-            prompts = {task.id: task.prompt for task in store.tasks()}
-            for task in given:
-                if store.as_stored(task.prompt) != prompts[task.id] and prompts[task.id]:
-                    raise InputError(
-                        f"The prompt of task {task.id!r} is not the one that was answered. Restore it to regrade, "
-                        "or run the new prompt into another folder."
-                    )
-            judges = cuts.stored_judges(earlier[-1]) | {task.id: task.judge for task in given}
-            if lacking := sorted({task for task, _, _ in store.answered()} - judges.keys()):
-                raise InputError(
-                    f"The run does not hold the judge of task {lacking[0]!r}: give the tasks (--suite) to regrade with."
-                )
-            store.add_cut(Cut(name, note, judges=cuts.specs_of(judges)))
-            cuts.grade_ungraded(store, name, judges)
-            self.cuts = store.cuts()
-        return self.flips(earlier[-1].name, name)
+        return given
+
+    def _absence(self) -> Callable[[str, str], bool]:
+        tasks, arms = set(self.about.absent_tasks), set(self.about.absent_arms)
+        return lambda task, arm: task in tasks or arm in arms
+
+    def _shown(self, attempts: Iterator[Attempt]) -> Iterator[Attempt]:
+        is_absent = self._absence()
+        return (each for each in attempts if not is_absent(each.task, each.arm)) if self.only_current else attempts

@@ -3,17 +3,27 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import astuple, dataclass, field
 
 from critlab.core.answer import Answer
+from critlab.core.verdict import ALTERED
+from critlab.design.differences import some
 from critlab.results.pooling import pooling_warnings, side_by_side, task_labels
 from critlab.results.run import Run
 from critlab.stats.comparison import Comparison, Grid, Tally, compare_arms
 from critlab.store.records import Attempt, Cut
+from critlab.store.store import Store
 
 UNGRADED = "ungraded"
 """The reason under which an answer is counted when a cut has no verdict on it."""
+
+
+_FLAGS = {
+    ALTERED: "graded after a key was erased from the answer, so the subject's own words might get another verdict.",
+    "reasoning_only": "a check was decided by the model's reasoning alone. `scope: answer` leaves that out.",
+    "unsure": "the abstention detector was not sure.",
+}
 
 
 @dataclass(slots=True)
@@ -82,6 +92,11 @@ class ArmSummary:
     """The graded first attempts and those repairs."""
     paid: Spending = field(default_factory=Spending)
     """Everything, retried n/a attempts included."""
+    grading: Measure = field(default_factory=Measure)
+    """The cost of this cut's paid grades."""
+    graded_by: Counter[str] = field(default_factory=Counter[str])
+    """By model."""
+    flags: Counter[str] = field(default_factory=Counter[str])
     retried: int = 0
     answered_by: Counter[tuple[str, str | None]] = field(default_factory=Counter[tuple[str, str | None]])
     """By model and effort."""
@@ -111,6 +126,11 @@ class ArmSummary:
             self.retried += 1
             return
         self.warnings.update(answer.warnings)
+        if verdict is not None:
+            self.flags.update(verdict.flags)
+            if verdict.model or verdict.cost is not None:
+                self.grading.add(verdict.cost)
+                self.graded_by.update([verdict.model] if verdict.model else [])
         if answer.model:
             self.answered_by[answer.model, answer.effort] += 1
         if attempt.repair:
@@ -153,6 +173,18 @@ class Summary:
     missing: int
     """Planned attempts that have not been made."""
     warnings: list[str]
+    all_grading: Measure = field(default_factory=Measure)
+    """The cost of every paid grade in the runs, for any cut."""
+
+    @property
+    def grading(self) -> Measure:
+        """The cost of the paid grades that these cuts use."""
+        parts = [astuple(arm.grading) for arm in self.arms.values()]
+        return Measure(*map(sum, zip(*parts, strict=True)))
+
+    @property
+    def graded_by(self) -> list[str]:
+        return list(dict.fromkeys(model for arm in self.arms.values() for model in arm.graded_by))
 
     @property
     def has_repairs(self) -> bool:
@@ -170,6 +202,7 @@ def summarise(runs: Sequence[Run], cut: str | None = None, baseline: str | None 
             if not attempt.repair and not attempt.superseded:
                 outcome = None if attempt.verdict is None else attempt.verdict.outcome
                 grid[attempt.arm].setdefault(labels[attempt.task], Tally()).add(outcome)
+    all_grading = _add_charges(runs, arms)
     baseline = baseline or runs[0].about.baseline
     missing = sum(run.missing() for run in runs)
     warnings = [
@@ -178,7 +211,7 @@ def summarise(runs: Sequence[Run], cut: str | None = None, baseline: str | None 
         *(text for item in arms.items() for text in _arm_warnings(*item)),
     ]
     cuts = [run.cut(cut) for run in runs]
-    return Summary(runs, cuts, baseline, arms, grid, compare_arms(grid, baseline), missing, warnings)
+    return Summary(runs, cuts, baseline, arms, grid, compare_arms(grid, baseline), missing, warnings, all_grading)
 
 
 def headlines(run: Run, baseline: str | None = None) -> list[Headline]:
@@ -191,10 +224,41 @@ def headlines(run: Run, baseline: str | None = None) -> list[Headline]:
     return found
 
 
+def _add_charges(runs: Sequence[Run], arms: Mapping[str, ArmSummary]) -> Measure:
+    """Add to each arm what its broken-off attempts cost, and return the cost of all grading."""
+    grading = Measure()
+    for run in runs:
+        with Store.reading(run.path) as store:
+            for _, cost, model, _ in store.grading_costs():
+                if model or cost is not None:
+                    grading.add(cost)
+            for payer, is_grader, cost in store.charges():
+                if is_grader:
+                    grading.add(cost)
+                elif payer in arms:
+                    arms[payer].paid.cost.add(cost)
+    return grading
+
+
+def _left_the_experiment(run: Run) -> Iterable[str]:
+    about = run.about
+    for noun, names in (("task", about.absent_tasks), ("arm", about.absent_arms)):
+        if names:
+            fate = "left out here" if run.only_current else "still counted; `critlab report --current` leaves them out"
+            which = f"the {noun}{'s' * (len(names) > 1)} {some(names)}"
+            yield f"No longer in the experiment: {which}. The answers are {fate}."
+
+
 def _run_warnings(runs: Sequence[Run], missing: int) -> Iterable[str]:
     if missing:
         yield f"Incomplete: {missing:,} planned attempts have not been made. Run the same command again to resume."
     for run in runs:
+        if run.has_unfinished_cut:
+            yield (
+                f"The graders that were last run have not finished, so their cut, {run.about.cut}, is not shown. "
+                "These figures are from other graders. Run the same command again to finish it."
+            )
+        yield from _left_the_experiment(run)
         yield from run.about.warnings
         yield from (f"Arm {arm} was stopped early, so its figures are partial." for arm in run.about.stopped_arms)
 
@@ -204,7 +268,10 @@ def _arm_warnings(name: str, arm: ArmSummary) -> Iterable[str]:
         sources = ", ".join(f"{describe_model(*source)} ×{count}" for source, count in arm.answered_by.items())
         yield f"Arm {name} was answered by more than one model or effort: {sources}."
     if count := arm.na_reasons[UNGRADED]:
-        yield f"This cut has no verdict on {count:,} answers of arm {name}. `critlab regrade` grades them all."
+        yield f"This cut has no verdict on {count:,} answers of arm {name}. Resume the run, or `critlab regrade` it."
+    for flag, meaning in _FLAGS.items():
+        if count := arm.flags[flag]:
+            yield f"Arm {name}, {count:,} of its verdicts: {meaning}"
     yield from (f"Arm {name}, {count:,} of its attempts: {text}" for text, count in arm.warnings.most_common(5))
 
 

@@ -7,11 +7,12 @@ import sqlite3
 from collections.abc import Generator
 from contextlib import closing, contextmanager
 from pathlib import Path, PurePath
+from typing import cast
 
 from critlab.errors import InputError, StoreError
 
 FILE_NAME = "run.sqlite"
-FORMAT = 1
+FORMAT = 2
 _LOCK_NAME = "run.lock"
 _APPLICATION_ID = 0x43524954  # "CRIT"
 _SCHEMA = f"""
@@ -38,9 +39,21 @@ CREATE TABLE verdicts (
     PRIMARY KEY (cut, attempt)
 ) WITHOUT ROWID;
 PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {FORMAT};
+PRAGMA user_version = 1;
 COMMIT;
 """
+# Format 2 only adds these, so a store of format 1 is read with empty ones in their place.
+_ADDED_TABLES = (
+    """grades (
+        id INTEGER PRIMARY KEY, attempt INTEGER NOT NULL, key TEXT NOT NULL, retry INTEGER NOT NULL,
+        grader TEXT NOT NULL, created TEXT NOT NULL, superseded INTEGER NOT NULL, outcome TEXT NOT NULL,
+        model TEXT, cost REAL, verdict TEXT NOT NULL, UNIQUE (attempt, key, retry)
+    )""",
+    "charges (id INTEGER PRIMARY KEY, payer TEXT NOT NULL, is_grader INTEGER NOT NULL, cost REAL NOT NULL)",
+    "cut_states (cut INTEGER PRIMARY KEY, grading_version INTEGER NOT NULL, whole INTEGER NOT NULL)",
+    "blobs (digest TEXT PRIMARY KEY, content BLOB NOT NULL)",
+    "stops (id INTEGER PRIMARY KEY, record TEXT NOT NULL)",
+)
 
 
 def holds_run(folder: Path) -> bool:
@@ -55,8 +68,12 @@ def holds_run(folder: Path) -> bool:
 def reading(folder: Path) -> Generator[sqlite3.Connection]:
     """A view of the run as it stands now, even while another process writes to it."""
     with _connected(folder) as db:
-        db.execute("PRAGMA query_only = ON")
+        db.execute("PRAGMA temp_store = MEMORY")
         db.execute("BEGIN")
+        if _format(db) < FORMAT:
+            for table in _ADDED_TABLES:
+                db.execute(f"CREATE TEMP TABLE {table}")
+        db.execute("PRAGMA query_only = ON")
         yield db
 
 
@@ -84,6 +101,12 @@ def writing(folder: Path) -> Generator[sqlite3.Connection]:
             db.executescript(_SCHEMA)
         elif (finding := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
             raise damaged(folder, " ".join(finding.split()))
+        if _format(db) < FORMAT:
+            # It is committed with the first write, so a run that is refused stays as it was.
+            db.execute("BEGIN")
+            for table in _ADDED_TABLES:
+                db.execute(f"CREATE TABLE {table}")
+            db.execute(f"PRAGMA user_version = {FORMAT}")
         yield db
 
 
@@ -121,8 +144,12 @@ def _connected(folder: Path, *, create: bool = False) -> Generator[sqlite3.Conne
 
 def _uri(path: PurePath) -> str:
     """SQLite refuses a host in a URI, so a Windows share's server has to be part of the path."""
-    uri = path.as_uri()
+    uri = cast(Path, path).as_uri()
     return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
+
+
+def _format(db: sqlite3.Connection) -> int:
+    return db.execute("PRAGMA user_version").fetchone()[0]
 
 
 def _is_formatted(db: sqlite3.Connection, folder: Path) -> bool:

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from critlab.core.answer import Answer, ToolEvent, Usage
+from critlab.core.answer import ERASED, Answer, ToolEvent, Usage
 from critlab.core.digests import digest
+from critlab.core.secrets import Redactor
 from critlab.core.verdict import Verdict
 
 
@@ -27,6 +28,15 @@ class About:
     """Arms that were ended early on purpose."""
     created: str = ""
     critlab_version: str = ""
+    id: str = ""
+    """Shared by the run's copies and exports, and by nothing else."""
+    cut: str | None = None
+    """The cut of the graders that were last run."""
+    absent_tasks: tuple[str, ...] = ()
+    """Those that the run has and its latest experiment lacks."""
+    absent_arms: tuple[str, ...] = ()
+    outage: tuple[tuple[str, str, int, bool, int], ...] = ()
+    """The keys of the attempts whose streak of errors stopped the run. Resuming asks them again."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +46,10 @@ class TaskRecord:
     clue: str | None = None
     sections: tuple[str, ...] = ()
     data: Any = None
+    expected_output: Any = None
+    tags: Mapping[str, str] = field(default_factory=dict[str, str])
+    history: tuple[dict[str, Any], ...] = ()
+    """The `role` and `content` of each turn before the prompt."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +59,10 @@ class ArmRecord:
     """The settings that identify this arm: model, effort, instructions, capabilities, workspace, version."""
     code: str | None = None
     """A hash of the subject's source, where it has neither facets nor a version."""
+    setup: dict[str, Any] | None = None
+    """An agent's further settings, such as its tools' schemas. The first release recorded none."""
+    state: str | None = None
+    """A hash of the deps, and of the variables that the subject's code reads, where it has no version."""
 
     @property
     def fingerprint(self) -> str:
@@ -60,6 +78,8 @@ class Cut:
     created: str = ""
     judges: Mapping[str, dict[str, Any]] = field(default_factory=dict[str, dict[str, Any]], repr=False)
     """By task id: our judges whole, and any other by name and version."""
+    grading_version: int = 1
+    """Which of critlab's own ways to grade made it."""
 
     @property
     def hash(self) -> str:
@@ -99,6 +119,29 @@ class Attempt:
         return Key(self.task, self.arm, self.trial, self.repair, self.retry)
 
 
+@dataclass(frozen=True, slots=True)
+class Grade:
+    """One grader's verdict on one answer. It may have cost money or time, so it is kept whichever cut asked for it."""
+
+    key: str
+    """A hash of the grader, the expected output and the grading version."""
+    grader: str
+    """A hash of the grader alone."""
+    verdict: Verdict
+    created: str = ""
+    superseded: bool = False
+    """Whether it was n/a, and is to be asked for again."""
+
+
+class Charge(NamedTuple):
+    """What a call had cost when a rate limit or a stop ended it with nothing to store."""
+
+    payer: str
+    """An arm's name, or a grader's hash."""
+    is_grader: bool
+    cost: float
+
+
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
@@ -130,3 +173,11 @@ def answer_from_dict(data: Mapping[str, Any]) -> Answer:
     if values.get("tool_events") is not None:
         values["tool_events"] = tuple(ToolEvent(**tupled(event, "shown")) for event in values["tool_events"])
     return Answer(**values)
+
+
+def erased(data: Mapping[str, Any], redact: Redactor) -> Answer:
+    """The answer in some JSON data, with keys erased, and marked if that changed what a grader reads."""
+    clean = redact.data(data)
+    if any(clean.get(name) != data.get(name) for name in ("text", "output", "tool_events", "changes")):
+        clean["warnings"] = [*clean.get("warnings", ()), ERASED]
+    return answer_from_dict(clean)

@@ -15,7 +15,8 @@ from critlab.design.guidance import Section
 from critlab.errors import InputError
 from critlab.experiments import resuming
 from critlab.experiments.experiment import Experiment, Plan
-from critlab.grading.cuts import specs_of
+from critlab.grading.cuts import cut_to_extend
+from critlab.grading.panel import panels_of
 from critlab.results.mechanism import Auditor
 from critlab.results.run import Run
 from critlab.stats.comparison import Comparison, Tally, compare_arms
@@ -104,6 +105,7 @@ class Ablation:
             tasks=[task for task in tasks if task.id in needed],
             arms=arms,
             baseline=full.name,
+            left_for_later=[*source.left_for_later, *(task.id for task in source.tasks if task.id not in needed)],
             notes={**source.notes, "kind": _KIND},
         )
         return cls(experiment, tuple(removals))
@@ -142,19 +144,21 @@ class Ablation:
         """Copy in the answers that the A/B run in `out` has already paid for."""
         if attempts := list(self._reusable(out, transcripts=True)):
             tasks, arms = [task.record() for task in self.experiment.tasks], [self.full.record()]
-            with Store.writing(self.folder(out)) as store:
-                resuming.check_unchanged(store, tasks, arms)
+            with Store.writing(self.folder(out)) as store, Store.reading(out) as source:
+                resuming.check_unchanged(store, tasks, arms, self.experiment.left_for_later)
                 store.put_tasks(tasks)
                 store.put_arms(arms)
                 for attempt in attempts:
                     if not store.has(key := Key(attempt.task, attempt.arm, attempt.trial)):
-                        store.add_answer(key, attempt.answer, attempt.created)
+                        stored, _ = store.add_answer(key, attempt.answer, attempt.created)
+                        for grade in source.grades(attempt.key):
+                            store.add_grade(stored, grade)
 
     def results(self, run: Run) -> list[SectionResult]:
         """What each section is worth, corrected for the number of sections tested."""
         with Store.reading(run.path) as store:
-            cut = resuming.cut_to_extend(store, specs_of({task.id: task.judge for task in self.experiment.tasks}))
-        stored = run.grid(cut)
+            cut = cut_to_extend(store, panels_of(self.experiment.tasks))
+        stored = run.grid(cut.name if cut else None)
         grid = {r.arm: {task: stored[r.arm].get(task, Tally()) for task in r.tasks} for r in self.tested}
         grid[self.full.name] = stored[self.full.name]
         comparisons = {comparison.arm: comparison for comparison in compare_arms(grid, self.full.name)}
@@ -213,7 +217,12 @@ class Ablation:
         if folder == out:
             return
         with Store.reading(out) as store:
-            resuming.check_unchanged(store, [task.record() for task in self.experiment.tasks], [self.full.record()])
+            resuming.check_unchanged(
+                store,
+                [task.record() for task in self.experiment.tasks],
+                [self.full.record()],
+                self.experiment.left_for_later,
+            )
         trials = range(1, self.experiment.trials + 1)
         wanted = {(task.id, self.full.name, trial) for task in self.experiment.tasks for trial in trials}
         if holds_run(folder):

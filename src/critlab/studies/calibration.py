@@ -1,180 +1,54 @@
-"""How far a grader agrees with labels: the measures, and the graders that need no model."""
+"""Compares a grader's verdicts with labels."""
 
 from __future__ import annotations
 
-from collections import Counter
+import asyncio
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Literal
+from concurrent.futures import ThreadPoolExecutor
+from typing import cast
 
-from critlab.core.verdict import CheckResult, Judge, Verdict
-from critlab.errors import InputError
+from critlab.core.answer import Answer
+from critlab.core.grading import grade
+from critlab.core.submission import Submission
+from critlab.core.verdict import CheckResult, Verdict
 from critlab.judges.abstention.detector import Abstention
-from critlab.stats.intervals import rate_interval
+from critlab.judges.adapter import AnyGrader, adapt, combined
+from critlab.studies.agreement import Calibration, ErrorRate, Graded, Labelled, require_cases
+
+__all__ = ["Calibration", "ErrorRate", "Graded", "Labelled", "calibrate"]
 
 
-@dataclass(frozen=True, slots=True)
-class Labelled:
-    """A text whose right grade is known. For the abstention detector, `pass` means that it answers."""
+def calibrate(grader: AnyGrader | Callable[[str], Abstention], cases: Iterable[Labelled]) -> Calibration:
+    """Compare any grader, or `detect_abstention`, with labels. `calibrate_critic` keeps a paid grader's verdicts."""
+    labelled = require_cases(cases)
+    if (
+        callable(grader)
+        and not isinstance(grader, type)
+        and not (hasattr(grader, "grade") or hasattr(grader, "assess"))
+    ):
+        return Calibration(tuple(Graded(case, _detected(grader, case.text)) for case in labelled))
+    graders = adapt(grader, "calibrate")
+    if not all(each.is_judge for each in graders):
+        from critlab.studies.calibration_critic import calibrate_critic
 
-    text: str
-    label: Literal["pass", "fail"]
-    id: str = ""
-    prompt: str | None = None
-    """What the text answers. A critic is shown it."""
-    why: str = ""
-    """The grounds for the label, to read beside a disagreement."""
+        work = calibrate_critic(cast("AnyGrader", grader), labelled)
+        try:
+            asyncio.get_running_loop()
+        except RuntimeError:
+            return asyncio.run(work)
+        with ThreadPoolExecutor(1) as thread:  # The caller's own event loop is running, as in a notebook.
+            return thread.submit(asyncio.run, work).result()
 
-    def __post_init__(self) -> None:
-        if self.label not in ("pass", "fail"):
-            raise InputError(f"A label is 'pass' or 'fail', not {self.label!r}.")
+    def verdict(case: Labelled) -> Verdict:
+        submission = Submission(answer=Answer(case.text), prompt=case.prompt or "")
+        return combined([(each.name, grade(each.source, submission)) for each in graders])
 
-
-@dataclass(frozen=True, slots=True)
-class Graded:
-    case: Labelled
-    verdict: Verdict
-
-    def to_dict(self) -> dict[str, Any]:
-        case = self.case
-        return {"id": case.id, "label": case.label, "why": case.why, "text": case.text} | {
-            "verdict": self.verdict.to_dict()
-        }
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """A grader's verdicts beside the labels. An n/a is counted apart, and is in none of the rates.
-
-    A rate that has nothing to be computed from is None.
-    """
-
-    graded: tuple[Graded, ...]
-
-    @cached_property
-    def confusion(self) -> dict[str, dict[str, int]]:
-        """The counts, by label and then by the grader's outcome."""
-        counts = Counter((item.case.label, item.verdict.outcome) for item in self.graded)
-        return {label: {said: counts[label, said] for said in ("pass", "fail", "n/a")} for label in ("pass", "fail")}
-
-    @property
-    def judged(self) -> int:
-        return self._labelled("pass") + self._labelled("fail")
-
-    @property
-    def na(self) -> dict[str, int]:
-        """The texts that got no verdict, by reason."""
-        return dict(Counter(str(item.verdict.reason) for item in self.graded if item.verdict.outcome == "n/a"))
-
-    @property
-    def false_approvals(self) -> ErrorRate:
-        """Of the texts labelled `fail`, those that the grader passed."""
-        return ErrorRate(self.confusion["fail"]["pass"], self._labelled("fail"))
-
-    @property
-    def false_rejections(self) -> ErrorRate:
-        """Of the texts labelled `pass`, those that the grader failed."""
-        return ErrorRate(self.confusion["pass"]["fail"], self._labelled("pass"))
-
-    @property
-    def agreement(self) -> float | None:
-        return _share(self.confusion["pass"]["pass"] + self.confusion["fail"]["fail"], self.judged)
-
-    @property
-    def kappa(self) -> float | None:
-        """Cohen's kappa: 1 is full agreement, and 0 is what chance gives, as does passing everything."""
-        by_chance = sum(self._labelled(outcome) * self._said(outcome) for outcome in ("pass", "fail"))
-        agreed = self.confusion["pass"]["pass"] + self.confusion["fail"]["fail"]
-        return _share(agreed * self.judged - by_chance, self.judged**2 - by_chance)
-
-    @property
-    def precision(self) -> float | None:
-        """At catching what is labelled `fail`, as are `recall` and `f1`."""
-        return _share(self.confusion["fail"]["fail"], self._said("fail"))
-
-    @property
-    def recall(self) -> float | None:
-        return _share(self.confusion["fail"]["fail"], self._labelled("fail"))
-
-    @property
-    def f1(self) -> float | None:
-        return _share(2 * self.confusion["fail"]["fail"], self._said("fail") + self._labelled("fail"))
-
-    @property
-    def disagreements(self) -> list[Graded]:
-        """False approvals first."""
-        wrong = [item for item in self.graded if item.verdict.outcome not in (item.case.label, "n/a")]
-        return sorted(wrong, key=lambda item: item.case.label == "pass")
-
-    @property
-    def ungraded(self) -> list[Graded]:
-        return [item for item in self.graded if item.verdict.outcome == "n/a"]
-
-    def to_dict(self) -> dict[str, Any]:
-        """The calibration as JSON data."""
-        measures = ("judged", "na", "confusion", "agreement", "kappa", "precision", "recall", "f1")
-        return {
-            "texts": len(self.graded),
-            **{name: getattr(self, name) for name in measures},
-            "false_approvals": self.false_approvals.to_dict(),
-            "false_rejections": self.false_rejections.to_dict(),
-            "disagreements": [item.to_dict() for item in self.disagreements],
-            "ungraded": [item.to_dict() for item in self.ungraded],
-        }
-
-    def _labelled(self, label: str) -> int:
-        return self.confusion[label]["pass"] + self.confusion[label]["fail"]
-
-    def _said(self, outcome: str) -> int:
-        return self.confusion["pass"][outcome] + self.confusion["fail"][outcome]
+    return Calibration(tuple(Graded(case, verdict(case)) for case in labelled))
 
 
-@dataclass(frozen=True, slots=True)
-class ErrorRate:
-    count: int
-    of: int
-
-    @property
-    def rate(self) -> float | None:
-        return _share(self.count, self.of)
-
-    @property
-    def interval(self) -> tuple[float, float] | None:
-        """Exact, at 95%, for texts that are independent of each other."""
-        return rate_interval(self.count, self.of) if self.of else None
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"count": self.count, "of": self.of, "rate": self.rate, "interval": self.interval}
-
-
-def calibrate(grader: Judge | Callable[[str], Abstention], cases: Iterable[Labelled]) -> Calibration:
-    """Compare a rubric, another judge or `detect_abstention` with labels. For a critic, see `calibrate_critic`."""
-    if not isinstance(grader, Judge) and not callable(grader):
-        raise InputError(
-            f"calibrate takes a judge or detect_abstention, not {type(grader).__name__}. "
-            "For a Critic, await calibrate_critic."
-        )
-    return Calibration(tuple(Graded(case, _verdict(grader, case.text)) for case in require_cases(cases)))
-
-
-def require_cases(cases: Iterable[object]) -> list[Labelled]:
-    given = [] if isinstance(cases, str) else list(cases)
-    labelled = [case for case in given if isinstance(case, Labelled)]
-    if not given or len(labelled) < len(given):
-        raise InputError("Calibration needs at least one Labelled text, and nothing else. read_labels reads a file.")
-    return labelled
-
-
-def _verdict(grader: Judge | Callable[[str], Abstention], text: str) -> Verdict:
-    if isinstance(grader, Judge):
-        return grader.grade(text)
+def _detected(detector: Callable[[str], Abstention], text: str) -> Verdict:
     if not text.strip():
         return Verdict("n/a", "empty")
-    if not (found := grader(text)).abstained:
+    if not (found := detector(text)).abstained:
         return Verdict("pass")
     return Verdict("fail", "abstained", checks=(CheckResult(str(found.kind), False, found.evidence, found.line),))
-
-
-def _share(part: int, whole: int) -> float | None:
-    return part / whole if whole else None

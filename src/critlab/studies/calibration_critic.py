@@ -2,20 +2,34 @@
 
 from __future__ import annotations
 
-import asyncio
 import json
+import tempfile
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from critlab.agents.critic import Critic
+from critlab.core.answer import Answer
+from critlab.core.calls import interruption
 from critlab.core.digests import digest
+from critlab.core.outputs import as_json
+from critlab.core.secrets import Redactor
+from critlab.core.subject import Request
+from critlab.core.submission import Submission
 from critlab.core.verdict import Verdict
+from critlab.design.arm import Arm
+from critlab.design.task import Task, id_for
 from critlab.errors import InputError, StopRunError
+from critlab.experiments.experiment import Experiment, RunOptions
+from critlab.experiments.regrading import require_limits
+from critlab.experiments.runner import Progress
 from critlab.files.tables import read_json_lines
+from critlab.judges.adapter import Adapted, AnyGrader, adapt
 from critlab.judges.rubrics.checks import Check
 from critlab.judges.rubrics.rubric import Rubric
-from critlab.studies.calibration import Calibration, Graded, Labelled, require_cases
+from critlab.studies.agreement import Calibration, Graded, Labelled, require_cases
 
 FAILED_CALLS = ("error", "timeout")
 """The n/a reasons that say nothing about the critic, and are asked again on resuming."""
@@ -24,46 +38,93 @@ _GIVE_UP_AFTER = 5
 
 
 async def calibrate_critic(
-    critic: Critic,
+    critic: AnyGrader,
     cases: Iterable[Labelled],
     *,
     out: str | PathLike[str] | None = None,
     concurrency: int = 1,
     on_progress: Callable[[int, int], None] | None = None,
+    max_cost: float | None = None,
 ) -> Calibration:
-    """Ask the critic about each text. Opinions are added to the JSON lines file `out`, and none there is asked again.
+    """Ask a critic, or any other grader, about each text. It is run as an experiment whose answers are the texts.
 
-    A critic's failure is an n/a. After five failed calls in a row it gives up, with a `StopRunError`.
+    `out` keeps the opinions, and none there is asked for again: a folder that exists, as a run; any other path, as a
+    JSON lines file. A critic's failure is an n/a. After five failed calls in a row it gives up, with a `StopRunError`.
     """
     labelled = require_cases(cases)
-    if concurrency < 1:
-        raise InputError(f"The concurrency is a whole number from 1 up, not {concurrency!r}.")
-    record = _Record(Path(out) if out else None, critic)
-    verdicts = [record.verdicts.get(record.key(case)) for case in labelled]
-    waiting = [index for index, verdict in enumerate(verdicts) if verdict is None]
-    done, queue = len(labelled) - len(waiting), iter(waiting)
+    require_limits(concurrency, None, max_cost)
+    folder = Path(out) if out and Path(out).is_dir() else None
+    graders = [_OnLabelled(each) for each in adapt(critic, "calibrate_critic")]
+    opinions = _Opinions(Path(out) if out and not folder else None, critic)
+    by_id: dict[str, Labelled] = {}
+    for case in labelled:
+        by_id[id_for(opinions.key(case), by_id)] = case
+    known = {id: opinions.verdicts.get(opinions.key(case)) for id, case in by_id.items()}
+    verdicts = {id: verdict for id, verdict in known.items() if verdict is not None}
+    tasks = [
+        Task(key, case.prompt or key, graders, data={"id": case.id, "text": case.text, "prompt": case.prompt})
+        for key, case in by_id.items()
+        if key not in verdicts
+    ]
     failures: list[Verdict] = []
 
-    async def work() -> None:
-        nonlocal done
-        while len(failures) < _GIVE_UP_AFTER and (index := next(queue, None)) is not None:
-            case = labelled[index]
-            verdict = verdicts[index] = await critic.review(case.text, prompt=case.prompt)
-            if verdict.reason in FAILED_CALLS:
-                failures.append(verdict)
-            else:
-                failures.clear()
-                record.add(Graded(case, verdict))
-            done += 1
-            if on_progress:
-                on_progress(done, len(labelled))
+    def note(progress: Progress) -> None:
+        if (attempt := progress.attempt) is None or (verdict := attempt.verdict) is None:
+            return
+        verdicts[attempt.task] = verdict
+        failures[:] = [*failures, verdict] if verdict.reason in FAILED_CALLS else []
+        if not failures:
+            opinions.add(Graded(by_id[attempt.task], verdict))
+        if on_progress:
+            on_progress(len(verdicts), len(by_id))
+        if len(failures) >= _GIVE_UP_AFTER and len(verdicts) < len(by_id):
+            raise StopRunError(f"It gave up after {_GIVE_UP_AFTER} failed calls in a row. {verdict.detail}")
 
-    await asyncio.gather(*(work() for _ in range(concurrency)))
-    if done < len(labelled):
-        kept = f" What it did say is kept in {out}." if out else ""
-        raise StopRunError(f"Stopped after {_GIVE_UP_AFTER} failed calls in a row.{kept} {failures[-1].detail}")
-    pairs = zip(labelled, verdicts, strict=True)
-    return Calibration(tuple(Graded(case, verdict) for case, verdict in pairs if verdict is not None))
+    with tempfile.TemporaryDirectory(prefix="critlab-") as scratch:
+        if tasks:
+            experiment = Experiment(tasks, [Arm("labelled", _text_of, version="1")], 1, name="calibration")
+            options = RunOptions(concurrency=concurrency, max_cost=max_cost, retry_na=True, on_progress=note)
+            try:
+                run = await experiment.run(folder or scratch, **options)
+            except StopRunError as error:
+                kept = f" What it did say is kept in {out}." if out else ""
+                raise StopRunError(f"{Redactor()(str(error.__cause__))}{kept}") from error
+            verdicts |= {each.task: each.verdict for each in run.attempts() if each.verdict is not None}
+    return Calibration(tuple(Graded(case, verdicts[id]) for id, case in by_id.items()))
+
+
+async def _text_of(request: Request) -> Answer:
+    return Answer(request.data["text"], cost=0.0)
+
+
+@dataclass(frozen=True)
+class _OnLabelled:
+    """A grader that is shown a text's own prompt, which unlike a task's may be empty."""
+
+    grader: Adapted
+
+    @property
+    def name(self) -> str:
+        return self.grader.name
+
+    def describe(self) -> dict[str, Any]:
+        return {"model": self.grader.model, "grader": self.grader.spec}
+
+    def estimate(self, submission: Submission) -> float | None:
+        return self.grader.estimate(submission) if self.grader.is_priced else 0.0
+
+    async def prepare(self) -> None:
+        await self.grader.prepare()
+
+    async def assess(self, submission: Submission) -> Verdict:
+        submission = Submission(answer=submission.answer, prompt=submission.data["prompt"] or "")
+        if not isinstance(critic := self.grader.source, Critic):
+            return await self.grader.assess(submission)
+        # With no subject to take it for, a failed call keeps its own reason.
+        review = await critic.consult_on(submission)
+        if review.error and interruption(review.error):
+            raise review.error
+        return review.verdict
 
 
 def criteria_of(rubric: Rubric) -> dict[str, str]:
@@ -86,12 +147,16 @@ def _in_words(check: Check, rubric: Rubric) -> str:
     )
 
 
-class _Record:
+class _Opinions:
     """The opinions in a file. It is also a file of labels, with the verdicts in the column `verdict`."""
 
-    def __init__(self, path: Path | None, critic: Critic) -> None:
+    def __init__(self, path: Path | None, critic: AnyGrader) -> None:
         self._path = path
-        self._critic = critic.describe()
+        self._critic = (
+            critic.describe()
+            if isinstance(critic, Critic)
+            else as_json([each.spec for each in adapt(critic, "calibrate_critic")])
+        )
         self.verdicts: dict[str, Verdict] = {}
         if path is None:
             return

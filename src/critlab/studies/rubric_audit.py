@@ -74,7 +74,7 @@ def submissions(run: Run) -> Callable[[Attempt], Submission]:
 
     def submission_of(attempt: Attempt) -> Submission:
         task = tasks[attempt.task]
-        expected = getattr(task, "expected_output", None)
+        expected = task.expected_output
         return Submission(answer=attempt.answer, prompt=task.prompt, data=task.data, expected_output=expected)
 
     return submission_of

@@ -9,6 +9,7 @@ from pathlib import Path
 from critlab.design.guidance import Coverage, coverage
 from critlab.errors import InputError
 from critlab.files.documents import SUFFIXES, Document
+from critlab.judges.adapter import adapt
 from critlab.judges.rubrics import rubric_file
 from critlab.judges.rubrics.rubric import Rubric
 from critlab.results.run import Run
@@ -89,7 +90,12 @@ def _read(path: Path) -> Source:
     match document.data:
         case {"tasks": _} | {"arms": _}:
             suite = Suite.load(path)
-            rubrics = [(task, task.judge) for task in suite.tasks if isinstance(task.judge, Rubric)]
+            rubrics = [
+                (task, each.source)
+                for task in suite.tasks
+                for each in adapt(task.judge, task.id)
+                if isinstance(each.source, Rubric)
+            ]
             return Source(path, [Listed(replace(r, name=t.id), t.prompt, (t.id,)) for t, r in rubrics], suite)
         case _:
             return Source(path, [Listed(Rubric.load(path))])

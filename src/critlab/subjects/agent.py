@@ -2,39 +2,35 @@
 
 from __future__ import annotations
 
+import copy
+import inspect
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, get_args
 
 from pydantic_ai import RunContext, exceptions
 from pydantic_ai.agent import AbstractAgent
-from pydantic_ai.capabilities import AbstractCapability
+from pydantic_ai.capabilities import AbstractCapability, ReinjectSystemPrompt
 from pydantic_ai.messages import ModelMessage, ModelMessagesTypeAdapter, ModelResponse, UserContent
-from pydantic_ai.models import Model, ModelRequestContext
+from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.usage import RunUsage
 
 from critlab.agents.guard import RejectedError, UngradedError
-from critlab.agents.record import Reflection, find_reflection
+from critlab.agents.record import OverCostLimit, Reflection, find_reflection
+from critlab.agents.supervision import Supervised
 from critlab.core.answer import Answer, Usage
-from critlab.core.outputs import output_text
-from critlab.core.pricing import price
-from critlab.core.secrets import remember_key
+from critlab.core.calls import interruption, prepare_model
+from critlab.core.messages import conversation, start_of_run, without_bytes
+from critlab.core.outputs import agents_answer, know_types
+from critlab.core.pricing import estimate_cost
 from critlab.core.subject import Request
-from critlab.errors import CritlabError, RateLimitError, StopRunError
-from critlab.subjects.agent_facets import describe_agent
+from critlab.errors import CritlabError, StopRunError
+from critlab.subjects.agent_facets import code_of, describe_agent, setup_of
 from critlab.subjects.effort import effort_sent
 
 __all__ = ["AgentSubject", "ask", "describe_agent", "estimate_cost", "prepare_model"]
 
-_CHARACTERS_A_TOKEN = 4
-_ASSUMED_OUTPUT_TOKENS = 1000
-_FATAL: dict[type[Exception], str] = {
-    exceptions.ModelQuotaExceededError: "The account is out of credit or quota",
-    exceptions.ModelAuthenticationError: "The provider rejected the API key",
-    exceptions.ModelNotFoundError: "The provider doesn't know this model, or its address is wrong",
-    exceptions.UserError: "The agent can't run as it is set up",
-}
 _FINISH_REASONS: dict[type[Exception], str] = {
     exceptions.ContentFilterError: "content_filter",
     exceptions.OutputTokenLimitExceeded: "length",
@@ -47,9 +43,17 @@ _FINISH_REASONS: dict[type[Exception], str] = {
 @dataclass(frozen=True)
 class AgentSubject:
     agent: AbstractAgent[Any, Any]
+    deps: Any = field(default=None, repr=False)
+    deps_factory: Callable[[Request], Any] | None = None
+
+    def __post_init__(self) -> None:
+        know_types(self.agent.output_type)
 
     async def answer(self, request: Request) -> Answer:
-        return await ask(self.agent, request.message)
+        deps = self.deps_factory(request) if self.deps_factory else self.deps
+        if self.deps_factory and inspect.isawaitable(deps):
+            deps = await deps
+        return await ask(self.agent, request.message, deps=deps, message_history=request.message_history)
 
     async def prepare(self) -> None:
         await prepare_model(self.agent.model)
@@ -57,54 +61,71 @@ class AgentSubject:
     def describe(self) -> dict[str, Any]:
         return describe_agent(self.agent)
 
+    def setup(self) -> dict[str, Any]:
+        return setup_of(self.agent)
+
+    def watched(self) -> list[object]:
+        return [self.deps, self.deps_factory, *code_of(self.agent)]
+
     def estimate(self, request: Request) -> float | None:
-        return estimate_cost(self.agent.model, f"{self.describe().get('instructions', '')}{request.message}")
+        history = conversation(request.message_history) or ""
+        return estimate_cost(self.agent.model, f"{self.describe().get('instructions', '')}{history}{request.message}")
+
+    @property
+    def lacks_deps(self) -> bool:
+        kind: Any = self.agent.deps_type
+        optional = kind in (object, Any, None, type(None)) or type(None) in get_args(kind)
+        return not optional and self.deps is None and self.deps_factory is None
 
 
-async def prepare_model(model: Model | str | None) -> None:
-    """Fetch and load a local model. Any other needs nothing."""
-    if isinstance(model, Model) and model.system == "local":
-        from critlab.local.model import LocalModel
-
-        if isinstance(model, LocalModel):
-            await model.ready()
-
-
-def estimate_cost(model: Model | str | None, text: str) -> float | None:
-    """Dollars for one request of this text and a reply of middling length; None if the model has no known price."""
-    if model is None:
-        return None
-    name = model if isinstance(model, str) else f"{model.system}:{model.model_name}"
-    return price(name, Usage(len(text) // _CHARACTERS_A_TOKEN, _ASSUMED_OUTPUT_TOKENS))
-
-
-async def ask(agent: AbstractAgent[Any, Any], prompt: str | Sequence[UserContent], **options: Any) -> Answer:
+async def ask(
+    agent: AbstractAgent[Any, Any],
+    prompt: str | Sequence[UserContent],
+    *,
+    message_history: Sequence[ModelMessage] = (),
+    **options: Any,
+) -> Answer:
     """Run the agent once. `options` go to `Agent.run`.
 
     A provider's failure becomes an n/a answer that keeps what was spent on it, a `RateLimitError` or a `StopRunError`.
     """
     recorder, usage = _Recorder(), RunUsage()
-    options["capabilities"] = [*options.get("capabilities", ()), recorder]
+    options["capabilities"] = [*options.get("capabilities", ()), Supervised(), recorder]
+    if message_history:
+        # With a history pydantic-ai leaves out the agent's system prompt, and arms that differ in it would be alike.
+        options["capabilities"].append(ReinjectSystemPrompt())
+        options["message_history"] = copy.deepcopy(list(message_history))
+    reflection = None
     try:
         result = await agent.run(prompt, usage=usage, infer_name=False, **options)
-    except (exceptions.ModelRateLimitError, exceptions.ModelUnavailableError) as error:
-        raise RateLimitError(str(error), error.retry_after) from error
+        output, reflection, recorder.messages = result.output, find_reflection(result), result.all_messages()
     except _EmptyReplyError:
-        return recorder.answer(usage)
+        output = ""
     except (RejectedError, UngradedError) as error:
         # Calling a guarded agent's failures n/a would leave only its passes to be counted.
-        return replace(recorder.answer(usage), text=output_text(error.output))
+        output = error.output
+    except OverCostLimit as error:
+        output, reflection = error.output, error.reflection
     except CritlabError:
         raise
     except Exception as error:
-        if cause := _first_that_fits(_FATAL, error):
-            raise StopRunError(f"{cause}: {error}") from error
-        finish_reason = _first_that_fits(_FINISH_REASONS, error) or "error"
-        return replace(recorder.answer(usage), error=f"{type(error).__name__}: {error}", finish_reason=finish_reason)
-    answer = recorder.answer(usage, result.all_messages())
-    answer = replace(answer, text=output_text(result.output), finish_reason=result.response.finish_reason)
-    reflection = find_reflection(result)
+        if isinstance(error, exceptions.UserError):
+            raise StopRunError(f"The agent can't run as it is set up: {error}") from error
+        if ours := interruption(error):
+            raise ours from error
+        return _failed(recorder.answer("", usage), error)
+    answer = recorder.answer(output, usage)
     return _with_reflection(answer, reflection) if reflection else answer
+
+
+def _failed(answer: Answer, error: Exception) -> Answer:
+    finish_reason = next((reason for kind, reason in _FINISH_REASONS.items() if isinstance(error, kind)), "error")
+    cost = answer.cost
+    if isinstance(error, exceptions.ModelHTTPError) and not error.in_stream:
+        cost = cost if answer.usage else 0.0  # A refused request is not billed.
+    elif isinstance(error, exceptions.ModelAPIError | TimeoutError):
+        cost = None  # A reply that never came back may have been.
+    return replace(answer, error=f"{type(error).__name__}: {error}", finish_reason=finish_reason, cost=cost)
 
 
 def _with_reflection(answer: Answer, reflection: Reflection) -> Answer:
@@ -113,12 +134,8 @@ def _with_reflection(answer: Answer, reflection: Reflection) -> Answer:
         answer,
         cost=answer.cost if priced else None,
         warnings=(f"The drafting loop was cut short ({reflection.stopped_by}).",) if reflection.error else (),
-        details={"reflection": reflection.to_dict()},
+        details={**answer.details, "reflection": reflection.to_dict()},
     )
-
-
-def _first_that_fits(table: dict[type[Exception], str], error: Exception) -> str | None:
-    return next((value for kind, value in table.items() if isinstance(error, kind)), None)
 
 
 class _EmptyReplyError(exceptions.UnexpectedModelBehavior):
@@ -131,47 +148,42 @@ class _Recorder(AbstractCapability[Any]):
 
     responses: list[ModelResponse] = field(default_factory=list[ModelResponse])
     messages: list[ModelMessage] = field(default_factory=list[ModelMessage])
+    """The run's own list, which grows as it goes on."""
+    run_id: str | None = None
     effort: str | None = None
     is_local: bool = False
 
     async def before_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
-        self.messages = list(request_context.messages)
+        self.messages, self.run_id = ctx.messages, ctx.run_id
         self.is_local = request_context.model.system == "local"
-        remember_key(getattr(getattr(request_context.model, "client", None), "api_key", None))
         return request_context
 
     async def after_model_request(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
     ) -> ModelResponse:
         self.responses.append(response)
-        self.messages.append(response)
         self.effort = effort_sent(request_context)
         said_nothing = all(part.part_kind in ("text", "thinking") for part in response.parts) and not response.text
         if said_nothing and response.finish_reason not in ("length", "content_filter"):
+            self.messages = [*self.messages, response]
             raise _EmptyReplyError("The model's reply was empty.")
         return response
 
-    def answer(self, usage: RunUsage, messages: list[ModelMessage] | None = None) -> Answer:
-        """Everything but the text."""
-        transcript = _transcript(messages or self.messages)
+    def answer(self, output: object, usage: RunUsage) -> Answer:
+        own = self.messages[start_of_run(self.messages, self.run_id) :]
+        dumped = ModelMessagesTypeAdapter.dump_json(self.messages, fallback=repr)
+        answer = replace(agents_answer(output, own), transcript=json.loads(dumped, object_hook=without_bytes))
         if not self.responses:
-            return Answer(transcript=transcript)
-        last = self.responses[-1]
-        return Answer(
-            finish_reason=last.finish_reason,
-            model=last.model_name,
+            return answer
+        counts = (usage.input_tokens, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens)
+        return replace(
+            answer,
+            model=self.responses[-1].model_name,
             effort=self.effort,
-            usage=Usage(
-                usage.input_tokens,
-                usage.output_tokens,
-                usage.cache_read_tokens,
-                usage.cache_write_tokens,
-                usage.requests,
-            ),
+            usage=Usage(*counts, usage.requests),
             cost=self._cost(usage),
-            transcript=transcript,
         )
 
     def _cost(self, usage: RunUsage) -> float | None:
@@ -179,12 +191,3 @@ class _Recorder(AbstractCapability[Any]):
         if not self.is_local and any(response.usage.cost is None for response in self.responses):
             return None
         return float(usage.cost or 0)
-
-
-def _transcript(messages: list[ModelMessage]) -> Any:
-    """The messages as JSON, with each image or other binary part reduced to its type."""
-
-    def without_bytes(item: dict[str, Any]) -> dict[str, Any]:
-        return {key: value for key, value in item.items() if key != "data"} if item.get("kind") == "binary" else item
-
-    return json.loads(ModelMessagesTypeAdapter.dump_json(messages, fallback=repr), object_hook=without_bytes)

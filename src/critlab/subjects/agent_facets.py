@@ -4,20 +4,33 @@ from __future__ import annotations
 
 import dataclasses
 import inspect
+import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast
 
+from pydantic_ai import TemplateStr, Tool
 from pydantic_ai.agent import AbstractAgent
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.models import Model
-from pydantic_ai.toolsets import FunctionToolset
+from pydantic_ai.toolsets import AbstractToolset, CombinedToolset, FunctionToolset
 
+from critlab.agents import CAPABILITY_TYPES
 from critlab.core.digests import source_digest
 from critlab.core.subject import Described
-from critlab.pydantic_ai_internals import instructions_of
+from critlab.judges.adapter import adapt
+from critlab.pydantic_ai_internals import instructions_of, toolset_instructions_of, unlisted_settings_of
 
 # Headers carry keys, and a time limit changes no answer.
 _LEFT_OUT = frozenset({"extra_headers", "timeout", "api_key", "headers", "authorization_token"})
+_TOOLSET_FIELDS = (
+    "prefix",
+    "name_map",
+    "filter_func",
+    "prepare_func",
+    "approval_required_func",
+    "toolset_func",
+    "tool_defs",
+)
 _MAX_DEPTH = 8
 
 
@@ -35,6 +48,68 @@ def describe_agent(agent: AbstractAgent[Any, Any]) -> dict[str, Any]:
         "output": None if agent.output_type is str else agent.output_json_schema(),
     }
     return {name: _stable(value) for name, value in facets.items() if value not in (None, "", [], {})}
+
+
+def setup_of(agent: AbstractAgent[Any, Any]) -> dict[str, Any]:
+    """The rest of what the model is sent, and of what is done with its replies.
+
+    It is apart from `describe_agent`, by whose hash the first release named folders and knew its arms.
+    """
+    setup: dict[str, object] = {
+        "toolsets": [described for toolset in agent.toolsets if (described := _toolset(toolset))],
+        "output_type": _output(agent.output_type),
+        "end_strategy": getattr(agent, "end_strategy", None),
+        "templates": [str(each) for each in instructions_of(agent) if each.__class__ is TemplateStr],
+        **unlisted_settings_of(agent),
+    }
+    return {name: _stable(value, -_MAX_DEPTH) for name, value in setup.items() if value not in (None, [], {})}
+
+
+def code_of(agent: AbstractAgent[Any, Any]) -> list[object]:
+    """The user's functions and graders in an agent, whose variables no setting shows."""
+    found: list[Any] = [*instructions_of(agent), *cast("list[Any]", unlisted_settings_of(agent)["output_validators"])]
+    leaves: list[AbstractToolset[Any]] = []
+    for toolset in agent.toolsets:
+        toolset.apply(leaves.append)
+    found += [tool.function for leaf in leaves if isinstance(leaf, FunctionToolset) for tool in leaf.tools.values()]
+    capabilities: list[Any] = []
+    agent.root_capability.apply(capabilities.append)
+    graders = [each.rubric for each in capabilities if isinstance(each, CAPABILITY_TYPES) and each.rubric is not None]
+    watched = [value for given in graders for grader in adapt(given, "A capability") for value in grader.watched]
+    return [*filter(callable, found), *watched]
+
+
+def _toolset(toolset: Any) -> object:
+    if isinstance(toolset, FunctionToolset):
+        functions = cast("FunctionToolset[Any]", toolset)
+        instructions = {"instructions": found} if (found := toolset_instructions_of(functions)) else {}
+        return {name: _tool(tool) for name, tool in functions.tools.items()} | instructions
+    if isinstance(toolset, CombinedToolset):
+        return [_toolset(each) for each in cast("CombinedToolset[Any]", toolset).toolsets]
+    # Any other toolset may hold keys and connections, so only these of its fields are read.
+    known = {name: getattr(toolset, name) for name in _TOOLSET_FIELDS if hasattr(toolset, name)}
+    inner = {"wrapped": _toolset(toolset.wrapped)} if hasattr(toolset, "wrapped") else {}
+    return {toolset.__class__.__name__: known | inner}
+
+
+def _tool(tool: Tool[Any]) -> dict[str, object]:
+    sent = tool.tool_def
+    return {
+        "description": sent.description,
+        "schema": json.dumps(sent.parameters_json_schema, sort_keys=True),
+        **{name: getattr(tool, name) for name in ("function", "prepare", "max_retries", "requires_approval", "strict")},
+    }
+
+
+def _output(kind: Any) -> object:
+    """Output functions, and the names, templates and modes of the markers. Schemas are in `describe_agent`."""
+    if isinstance(kind, list | tuple):
+        return [_output(each) for each in cast("list[Any]", kind)]
+    if kind.__class__.__module__ == "pydantic_ai.output":
+        given: dict[str, Any] = kind.__dict__
+        fields = {name: value for name, value in given.items() if value is not None and name[0] != "_"}
+        return {kind.__class__.__name__: {name: _output(value) for name, value in fields.items()}}
+    return kind if inspect.isroutine(kind) or isinstance(kind, str | int) else None
 
 
 def _settings(agent: AbstractAgent[Any, Any]) -> dict[str, Any]:

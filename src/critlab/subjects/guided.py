@@ -47,7 +47,9 @@ class GuidedModel:
         toolsets = [tools.toolset()] if self.delivery == "tools" else []
         loaded = self._loaded(workspace)
         async with self._agent(await self._connection.to(self.model)) as agent:
-            answer = await ask(agent, _prompt(workspace, loaded, request), toolsets=toolsets)
+            answer = await ask(
+                agent, _prompt(workspace, loaded, request), toolsets=toolsets, message_history=request.message_history
+            )
         return replace(answer, tool_events=tuple(tools.events), loaded=loaded)
 
     def describe(self) -> dict[str, Any]:

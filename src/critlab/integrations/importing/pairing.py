@@ -16,8 +16,10 @@ from critlab.core.verdict import Judge
 from critlab.design.task import Task, require_text
 from critlab.errors import InputError
 from critlab.grading import cuts
+from critlab.grading.panel import panels_for
 from critlab.integrations.importing.formats import read_source
 from critlab.integrations.importing.source import Choices, Source, Unrecorded
+from critlab.judges.adapter import AnyGrader
 from critlab.judges.exact_read import ExactRead
 from critlab.judges.loading import JudgeArgument, load_judge
 from critlab.results.recorded import write_run
@@ -91,10 +93,11 @@ def import_run(
         notes={"source": origin},
         warnings=tuple(_warnings(read, differing)),
     )
+    known = {task.id: task for task in tasks}
     return write_run(
         Path(out),
         about,
-        [TaskRecord(task, prompt) for task, prompt in prompts.items()],
+        [_record(task, prompt, known.get(task)) for task, prompt in prompts.items()],
         [ArmRecord(name, known) for name, known in facets.items()],
         attempts,
         recorded_by=" and ".join(graders) or None,
@@ -180,12 +183,17 @@ def _said(attempt: Attempt) -> str:
     return attempt.answer.text or " ".join(event.target for event in attempt.answer.tool_events or ())
 
 
+def _record(id: str, prompt: str, given: Task | None) -> TaskRecord:
+    known = given.record() if given else TaskRecord(id, prompt)
+    return TaskRecord(id, prompt, expected_output=known.expected_output, tags=known.tags)
+
+
 def _judges(
     sources: Sequence[Source], prompts: Mapping[str, str], rubric: JudgeArgument | None, tasks: Sequence[Task]
-) -> dict[str, Judge]:
-    judges = {task.id: task.judge for task in tasks if task.id in prompts}
+) -> dict[str, AnyGrader]:
+    judges: dict[str, AnyGrader] = {task.id: task.judge for task in tasks if task.id in prompts}
     if rubric is not None:
-        judges = dict.fromkeys(prompts, load_judge(rubric)) | judges
+        judges = {**dict.fromkeys(prompts, load_judge(rubric)), **judges}
     elif not tasks:
         judges = _by_answer_key(sources)
     for source in sources if judges else ():
@@ -193,7 +201,7 @@ def _judges(
             raise InputError(f"{source.label} holds no answers to grade. If it does, say where: --column answer=NAME.")
     if tasks and (lacking := [task for task in prompts if task not in judges]):
         raise InputError(f"The suite has no task {lacking[0]!r}: add it, or give a --rubric for the tasks it lacks.")
-    cuts.self_test(Task(task, task, judge) for task, judge in judges.items())
+    cuts.self_test(panels_for((task, judge, None) for task, judge in judges.items()))
     return judges
 
 

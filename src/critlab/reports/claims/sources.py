@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from critlab.core.grading import grade
-from critlab.core.submission import Submission
 from critlab.core.verdict import Verdict
+from critlab.grading.cuts import instant_verdict
+from critlab.grading.panel import GRADING_VERSION, stored_panels
 from critlab.reports.claims.scope import Figures
 from critlab.results.run import Run
 
@@ -50,19 +50,23 @@ class Sources:
 
 
 def _regrade(run: Run, cut: str) -> Regrading:
-    judges, regraded, trusted = run.judges(cut), 0, 0
+    panels, tasks, regraded, trusted = stored_panels(run.cut(cut)), {task.id: task for task in run.tasks}, 0, 0
+    why = ". critlab's own grading has changed since: regrade the run" * (
+        run.cut(cut).grading_version < GRADING_VERSION
+    )
     stale: list[str] = []
     for attempt in run.attempts(cut):
         if attempt.verdict is None:
             continue
-        if attempt.task not in judges:
+        panel = panels.get(attempt.task)
+        if panel is None or not panel.is_instant or attempt.answer.is_altered:
             trusted += 1
             continue
         regraded += 1
-        stored, fresh = _brief(attempt.verdict), _brief(grade(judges[attempt.task], Submission(answer=attempt.answer)))
+        stored, fresh = _brief(attempt.verdict), _brief(instant_verdict(panel, tasks[attempt.task], attempt.answer))
         if stored != fresh:
             place = f"{attempt.task}, {attempt.arm}, trial {attempt.trial}{' (repair)' * attempt.repair}"
-            stale.append(f"{place} is stored as {stored}, and its judge gives {fresh}")
+            stale.append(f"{place} is stored as {stored}, and its judge gives {fresh}{why}")
     return Regrading(run.label, cut, regraded, trusted, stale)
 
 

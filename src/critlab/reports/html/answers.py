@@ -8,6 +8,8 @@ from typing import Any
 
 from markupsafe import Markup
 
+from critlab.core.answer import ToolEvent
+from critlab.core.outputs import output_text
 from critlab.core.verdict import Judge, Verdict
 from critlab.judges.exact_read import ExactRead
 from critlab.judges.text.fences import with_line_feeds
@@ -54,6 +56,8 @@ class Answers:
         for name in self._answered():
             task = self._tasks[name]
             about = {"prompt": task.prompt, "clue": task.clue, "expected": self._expected.get(name)}
+            about["history"] = "\n".join(f"{turn['role']}: {output_text(turn['content'])}" for turn in task.history)
+            about["tags"] = ", ".join(f"{tag}: {value}" for tag, value in task.tags.items())
             shown = {key: printable(_cut_short(text)) for key, text in about.items() if text}
             yield Markup(f"[{_json(shown)},{','.join(self._attempts[name])}]")
 
@@ -61,13 +65,13 @@ class Answers:
         return [name for name in self._tasks if name in self._attempts]
 
     def _take(self, run: Run, cut: str | None, labels: dict[str, str], origin: str | None) -> None:
-        judges, audit = run.judges(cut), audit_run(run, cut)
+        judges, specs, audit = run.judges(cut), run.cut(cut).judges, audit_run(run, cut)
         findings = {(f.task, f.arm, f.trial, f.repair): f for f in audit.findings} if audit else {}
         for attempt in run.attempts(cut):
             name, arm, judge = labels[attempt.task], self._arms[attempt.arm], judges.get(attempt.task)
-            if isinstance(judge, ExactRead):
-                self._expected[name] = judge.expected
-            shown: Json = _attempt(attempt, judge, findings.get(attempt.key[:4]), origin) | {"arm": arm}
+            expected = specs.get(attempt.task, {}).get("expected_output")
+            self._expected[name] = judge.expected if isinstance(judge, ExactRead) else output_text(expected)
+            shown: Json = _attempt(attempt, judge, expected, findings.get(attempt.key[:4]), origin) | {"arm": arm}
             self.has_drafts |= "drafts" in shown
             self._attempts.setdefault(name, []).append(_json(shown))
             outcomes = self._outcomes.setdefault(name, [[] for _ in self._arms])
@@ -77,7 +81,9 @@ class Answers:
                 outcomes[arm].append("a" if abstained else shown["outcome"][0])
 
 
-def _attempt(attempt: Attempt, judge: Judge | None, finding: Finding | None, origin: str | None) -> Json:
+def _attempt(
+    attempt: Attempt, judge: Judge | None, expected: object, finding: Finding | None, origin: str | None
+) -> Json:
     answer, usage = attempt.answer, attempt.answer.usage
     facts = [
         origin,
@@ -85,9 +91,10 @@ def _attempt(attempt: Attempt, judge: Judge | None, finding: Finding | None, ori
         answer.seconds is not None and f"{answer.seconds:,.1f} s",
         usage and f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out",
         answer.cost and dollars(answer.cost),
+        attempt.verdict is not None and attempt.verdict.model and f"graded by {attempt.verdict.model}",
     ]
     events = answer.tool_events or ()
-    tools = [f"{event.tool}: {event.target}{' (failed)' * (event.status == 'failed')}" for event in events]
+    tools = list(map(_tool_call, events))
     if len(tools) > _MOST_TOOL_CALLS:
         tools[_MOST_TOOL_CALLS:] = [f"… and {len(tools) - _MOST_TOOL_CALLS:,} more"]
     shown = _graded(answer.text, attempt.verdict) | {
@@ -96,9 +103,15 @@ def _attempt(attempt: Attempt, judge: Judge | None, finding: Finding | None, ori
         "facts": printable(" · ".join(fact for fact in facts if isinstance(fact, str))),
         "notes": [_note(text) for text in (*answer.warnings, *(_mechanism(finding) if finding else ()))],
         "tools": list(map(_note, tools)),
-        "drafts": list(_drafts(drafts_of(attempt, judge))),
+        "drafts": list(_drafts(drafts_of(attempt, judge, expected))),
     }
     return {key: value for key, value in shown.items() if value}
+
+
+def _tool_call(event: ToolEvent) -> str:
+    given = event.target or output_text(event.arguments)
+    result = "" if event.result is None else f"\n  → {output_text(event.result)}"
+    return f"{event.tool}: {given}{' (failed)' * (event.status == 'failed')}{result}"
 
 
 def _graded(text: str, verdict: Verdict | None) -> Json:

@@ -12,6 +12,7 @@ from typing import Any
 from markupsafe import Markup
 
 from critlab.errors import InputError
+from critlab.files.text import replace_file
 from critlab.reports import mechanism, run as report
 from critlab.reports.document import Block, Heading, Paragraph, Table
 from critlab.reports.figures import UNKNOWN, counted, number, passes, percent
@@ -34,7 +35,7 @@ def write_html(path: Path, runs: Sequence[Run], cut: str | None = None, baseline
         raise InputError(f"{path} exists and is not an HTML file: name the file to write, as in --html report.html.")
     text = to_html(runs, cut, baseline)
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, encoding="utf-8", newline="\n")
+    replace_file(path, text.encode())
 
 
 def to_html(runs: Sequence[Run], cut: str | None = None, baseline: str | None = None) -> str:

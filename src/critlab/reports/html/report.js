@@ -203,7 +203,7 @@ function column(arm, attempts) {
 function view(task, arm) {
   viewed = { task, arm };
   answerLines ??= byId("answer-data").textContent.split("\n");
-  const [{ prompt, clue, expected }, ...attempts] = JSON.parse(answerLines[task.index]);
+  const [{ prompt, clue, expected, history, tags }, ...attempts] = JSON.parse(answerLines[task.index]);
   const asked = (label, text) =>
     text && folded([make("b", {}, label), " ", make("span", { className: "quiet" }, text.slice(0, 400))], {}, marked([text]));
   const position = listed.indexOf(task);
@@ -211,7 +211,13 @@ function view(task, arm) {
   byId("previous").ariaDisabled = position <= 0;
   byId("next").ariaDisabled = position === listed.length - 1;
   byId("asked").replaceChildren(
-    ...[asked("Prompt", prompt), asked("Clue, shown only in a repair", clue), asked("Expected", expected)].filter(Boolean),
+    ...[
+      asked("Earlier messages", history),
+      asked("Prompt", prompt),
+      asked("Clue, shown only in a repair", clue),
+      asked("Expected", expected),
+      asked("Tags", tags),
+    ].filter(Boolean),
   );
   const columns = arms.map((_, index) => column(index, attempts.filter((attempt) => attempt.arm === index)));
   byId("columns").replaceChildren(...columns);
