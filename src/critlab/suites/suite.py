@@ -4,32 +4,21 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
 
 from critlab.design.task import Task
 from critlab.errors import InputError
 from critlab.experiments.experiment import Experiment
 from critlab.files.documents import Document
-from critlab.files.yaml_tree import Place
-from critlab.judges.rubrics import rubric_file
-from critlab.judges.rubrics.checks import RubricError
-from critlab.judges.rubrics.rubric import Rubric
 from critlab.results.export import safe_name
 from critlab.suites import lore_plugin_suite
-from critlab.suites.arms import SuiteArm, load_beside
-from critlab.suites.suite_file import ArmEntry, SuiteFile, TaskEntry
+from critlab.suites.arms import SuiteArm
+from critlab.suites.suite_file import ArmEntry, SuiteFile
+from critlab.suites.tasks import Location as Location, read as read_suite_tasks
 
 FILE_NAMES = ("suite.yaml", "suite.yml", "suite.json", "suite.toml", lore_plugin_suite.FILE_NAME)
-
-
-class Location(NamedTuple):
-    """A place in a file."""
-
-    path: Path
-    place: Place
 
 
 @dataclass(frozen=True)
@@ -59,13 +48,9 @@ class Suite:
         spec = document.parse(SuiteFile)
         if spec.baseline is not None and spec.baseline not in spec.arms:
             raise document.error(("baseline",), f"the baseline is one of the arms: {', '.join(spec.arms)}.")
-        tasks = [_task(entry, document, ("tasks", index)) for index, entry in enumerate(spec.tasks)]
+        tasks, places = read_suite_tasks(spec, document)
         _require_distinct(tasks, document)
         arms = [SuiteArm(name, entry or ArmEntry(), spec, document) for name, entry in spec.arms.items()]
-        places = {
-            entry.id: Location(document.path, ("tasks", index, *(("rubric",) if _has_own_examples(entry) else ())))
-            for index, entry in enumerate(spec.tasks)
-        }
         baseline = spec.baseline or arms[0].name
         return cls(document.path, spec.name or folder, tasks, arms, baseline, spec.trials, tuple(spec.limits), places)
 
@@ -96,6 +81,7 @@ class Suite:
             name=self.name,
             baseline=self.baseline,
             limits=self.limits,
+            left_for_later=[task for task in known if tasks and task not in tasks],
         )
 
     def _for_each_arm(self, what: str, asked: str | None, own: list[str | None]) -> list[str | None]:
@@ -113,27 +99,6 @@ def find_file(path: Path) -> Path:
     if found := next((path / name for name in FILE_NAMES if (path / name).is_file()), None):
         return found
     raise InputError(f"{path} holds no suite.yaml or tasks.json. `critlab init` writes one to start from.")
-
-
-def _has_own_examples(entry: TaskEntry) -> bool:
-    return not isinstance(entry.rubric, str) and entry.examples is None
-
-
-def _task(entry: TaskEntry, document: Document, place: Place) -> Task:
-    if isinstance(entry.rubric, str):
-        rubric = load_beside(entry.rubric, document, (*place, "rubric"))
-    else:
-        rubric = rubric_file.build(Rubric, entry.rubric, document, (*place, "rubric"), name=entry.id)
-    try:
-        if entry.examples:
-            good, bad = (rubric_file.examples_of(given) for given in (entry.examples.good, entry.examples.bad))
-            rubric = replace(rubric, good=(*rubric.good, *good), bad=(*rubric.bad, *bad))
-        sections = [entry.sections] if isinstance(entry.sections, str) else entry.sections
-        return Task(entry.id, entry.prompt, rubric, clue=entry.clue, sections=sections)
-    except RubricError as error:
-        raise document.error((*place, "examples"), error.problem) from None
-    except InputError as error:
-        raise document.error(place, str(error)) from None
 
 
 def _require_distinct(tasks: list[Task], document: Document) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
@@ -40,6 +40,30 @@ class ArmEntry(Conditions):
     """Change it to keep new answers apart from old ones after a change that critlab can't see."""
 
 
+class CriticEntry(_Section):
+    """A model that judges each answer. It is never shown the arm."""
+
+    model: str | None = None
+    """local, or a pydantic-ai model. By default CRITLAB_MODEL's, else local; never that of --model."""
+    criteria: str | list[str] | dict[str, str] = []
+    """What to judge, in plain words; or those words by check id."""
+    model_settings: dict[str, JsonValue] | None = None
+    retries: int = Field(1, ge=0)
+    """How often to ask again after an unreadable reply."""
+    show_tools: bool = False
+    """Whether it also sees the agent's own tool calls and their results."""
+
+
+class TaskTable(_Section):
+    """A CSV or JSON lines file with a row for each task, graded by the suite's own rubric and critic."""
+
+    file: str
+    prompt: str | None = None
+    """The column of prompts, if it goes by an unusual name."""
+    expected_output: str | None = None
+    """The column of right answers, if it does."""
+
+
 class TaskEntry(_Section):
     """A prompt that tempts one mistake and never names the fix."""
 
@@ -49,8 +73,16 @@ class TaskEntry(_Section):
     """The rule that the task tests. Only a repair is shown it."""
     sections: str | list[str] = []
     """The sections of the guidance that the task concerns."""
-    rubric: str | RubricFile
-    """A shipped rubric's name, a rubric file's path, or the rubric itself."""
+    rubric: str | RubricFile | None = None
+    """A shipped rubric's name, a rubric file's path, or the rubric itself. By default, the suite's."""
+    critic: CriticEntry | None = None
+    """By default, the suite's. With a rubric too, both have to pass."""
+    expected_output: JsonValue = None
+    """The right answer, which no subject sees."""
+    tags: dict[str, str] = {}
+    """What to slice the results by."""
+    message_history: list[dict[str, JsonValue]] = []
+    """The conversation before the prompt: a role (user or assistant) and a content for each turn."""
     examples: Examples | None = None
     """Answers to this task, added to the rubric's own examples."""
 
@@ -65,6 +97,11 @@ class SuiteFile(Conditions):
     baseline: str | None = None
     """The arm that the others are compared with. By default, the first."""
     arms: dict[str, ArmEntry | None] = Field(min_length=1)
-    tasks: list[TaskEntry] = Field(min_length=1)
+    tasks: Annotated[list[TaskEntry], Field(min_length=1)] | str | TaskTable
+    """A list, or the path of a CSV or JSON lines file."""
+    rubric: str | RubricFile | None = None
+    """For each task that has none of its own."""
+    critic: CriticEntry | None = None
+    """For each task that has none of its own."""
     limits: list[str] = []
     """What the suite does not show. Every report prints these."""

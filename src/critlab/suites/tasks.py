@@ -1,0 +1,104 @@
+"""A suite's tasks and their graders, from its list or from a table."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from critlab.design.tables import read_tasks
+from critlab.design.task import Task
+from critlab.errors import InputError
+from critlab.files.documents import Document
+from critlab.files.yaml_tree import Place
+from critlab.judges.adapter import AnyGrader, OneGrader
+from critlab.judges.rubrics import rubric_file
+from critlab.judges.rubrics.checks import RubricError
+from critlab.judges.rubrics.rubric import Rubric
+from critlab.judges.rubrics.rubric_file import RubricFile
+from critlab.suites.arms import load_beside
+from critlab.suites.suite_file import CriticEntry, SuiteFile, TaskEntry, TaskTable
+
+if TYPE_CHECKING:
+    from critlab.agents.critic import Critic
+
+
+class Location(NamedTuple):
+    """A place in a file."""
+
+    path: Path
+    place: Place
+
+
+def read(spec: SuiteFile, document: Document) -> tuple[list[Task], dict[str, Location]]:
+    """The tasks, and by id the mapping whose `examples` key takes new examples."""
+    rubric, critic = _rubric(spec.rubric, document, (), "rubric"), _critic(spec.critic, document, ())
+    if not isinstance(spec.tasks, list):
+        table = TaskTable(file=spec.tasks) if isinstance(spec.tasks, str) else spec.tasks
+        path = document.path.parent / table.file.replace("\\", "/")
+        graders = _together([rubric, critic], document, ("tasks",))
+        tasks = read_tasks(path, graders, prompt=table.prompt, expected_output=table.expected_output)
+        shared = Location(document.path, ("rubric",))
+        return tasks, {task.id: shared for task in tasks if isinstance(spec.rubric, RubricFile)}
+    places = {
+        entry.id: Location(document.path, ("tasks", index, *(("rubric",) if _has_own_examples(entry) else ())))
+        for index, entry in enumerate(spec.tasks)
+    }
+    return [_task(entry, rubric, critic, document, ("tasks", at)) for at, entry in enumerate(spec.tasks)], places
+
+
+def _has_own_examples(entry: TaskEntry) -> bool:
+    return isinstance(entry.rubric, RubricFile) and entry.examples is None
+
+
+def _task(entry: TaskEntry, rubric: Rubric | None, critic: Critic | None, document: Document, place: Place) -> Task:
+    rubric = _rubric(entry.rubric, document, place, entry.id) or rubric
+    if entry.examples:
+        if rubric is None:
+            raise document.error((*place, "examples"), "examples prove a rubric, and this task has none. Add one.")
+        good, bad = (rubric_file.examples_of(given) for given in (entry.examples.good, entry.examples.bad))
+        try:
+            rubric = replace(rubric, good=(*rubric.good, *good), bad=(*rubric.bad, *bad))
+        except RubricError as error:
+            raise document.error((*place, "examples"), error.problem) from None
+    graders = _together([rubric, _critic(entry.critic, document, place) or critic], document, place)
+    try:
+        return Task(
+            entry.id,
+            entry.prompt,
+            graders,
+            clue=entry.clue,
+            sections=[entry.sections] if isinstance(entry.sections, str) else entry.sections,
+            expected_output=entry.expected_output,
+            tags=entry.tags,
+            message_history=entry.message_history,
+        )
+    except InputError as error:
+        raise document.error(place, str(error)) from None
+
+
+def _together(given: list[OneGrader | None], document: Document, place: Place) -> AnyGrader:
+    if not (graders := [grader for grader in given if grader is not None]):
+        raise document.error(place, "the key `rubric` is missing: add it, or a `critic`, here or at the suite's top.")
+    return graders[0] if len(graders) == 1 else graders
+
+
+def _rubric(entry: str | RubricFile | None, document: Document, place: Place, name: str) -> Rubric | None:
+    if isinstance(entry, str):
+        return load_beside(entry, document, (*place, "rubric"))
+    return None if entry is None else rubric_file.build(Rubric, entry, document, (*place, "rubric"), name=name)
+
+
+def _critic(entry: CriticEntry | None, document: Document, place: Place) -> Critic | None:
+    if entry is None:
+        return None
+    from critlab.agents.critic import Critic
+    from critlab.local.model import local_model, model_name
+
+    name, settings = model_name(entry.model), entry.model_settings
+    options: dict[str, Any] = {"model_settings": settings, "retries": entry.retries, "show_tools": entry.show_tools}
+    try:
+        model = local_model(name) if name.partition(":")[0] == "local" else name
+        return Critic(model, [entry.criteria] if isinstance(entry.criteria, str) else entry.criteria, **options)
+    except InputError as error:
+        raise document.error((*place, "critic"), str(error)) from None
