@@ -4,6 +4,7 @@ description: A Git commit message and nothing else, with a short imperative subj
 blind_spots:
   - It has not seen the diff, so it can't tell whether the message is true, or whether the body says why.
   - It knows the mood of a subject only by the past and -ing forms of common verbs.
+scope: answer
 checks:
   - id: only-the-message
     must_not: '(?i)\A\s*(?:```|(?:sure|certainly|of\s+course|sorry|unfortunately|I[''’]m)\b|here(?:[''’]s|\s+is)\b|(?:suggested\s+)?commit\s+message\s*:)'

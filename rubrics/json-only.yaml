@@ -4,6 +4,7 @@ description: A JSON object or array and nothing else, ready for a parser.
 blind_spots:
   - It checks the syntax, and not the fields or their values. For those, add a check with a pydantic model in Python.
   - A refusal or a repeated key inside valid JSON passes.
+scope: answer
 checks:
   - id: valid
     valid_json: true

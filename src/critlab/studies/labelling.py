@@ -53,7 +53,7 @@ def add_example(target: str, task: str, label: Label, attempt: Submission, fails
     replace(rubric, **{label: [example]})  # Refuses a `fails` that names no check, before the file is touched.
     problem = misgrading(example, label, rubric.grade_example(example))
     for other in ("good", "bad"):
-        if any(_essence(known) == _essence(example) for known in rubric.examples(other)):
+        if any(_same_answer(known, example) for known in rubric.examples(other)):
             if other != label:
                 raise InputError(f"{location.path} has this answer as a {other} example. Remove it there first.")
             return Labelled(location.path, in_suite, False, problem)
@@ -63,8 +63,10 @@ def add_example(target: str, task: str, label: Label, attempt: Submission, fails
     return Labelled(location.path, in_suite, True, problem)
 
 
-def _essence(example: Example) -> Example:
-    return replace(example, text=example.text.strip(), fails=(), note=None)
+def _same_answer(known: Example, new: Example) -> bool:
+    expected = None if new.expected_output is None else known.expected_output
+    known = replace(known, text=known.text.strip(), fails=new.fails, note=new.note, expected_output=expected)
+    return known == replace(new, text=new.text.strip())
 
 
 def _destination(target: str, task: str) -> tuple[Rubric, Location, bool]:

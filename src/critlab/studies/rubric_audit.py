@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from critlab.core.grading import grade
 from critlab.core.submission import Submission
@@ -62,9 +62,13 @@ def field_records(run: Run, rubrics: Sequence[Listed]) -> list[FieldRecord]:
     if not any(task.id in by_task for task in run.tasks):
         raise InputError(f"None of these tasks is in {run.label}, whose first is {run.tasks[0].id!r}.")
     submission_of = submissions(run)
+    expected = {task: each.expected_output for each in rubrics for task in each.tasks}
     for attempt in run.attempts():
+        submission = submission_of(attempt)
+        if (mended := expected.get(attempt.task)) is not None:
+            submission = replace(submission, expected_output=mended)
         for record in by_task[attempt.task]:
-            record.add(attempt.key, grade(record.rubric, submission_of(attempt)))
+            record.add(attempt.key, grade(record.rubric, submission))
     return records
 
 

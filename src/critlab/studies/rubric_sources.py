@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from critlab.design.guidance import Coverage, coverage
 from critlab.errors import InputError
@@ -24,6 +25,8 @@ class Listed:
     prompt: str | None = None
     tasks: tuple[str, ...] = ()
     """The ids of the tasks that it grades; none for a rubric on its own."""
+    expected_output: Any = None
+    """That of its task in a suite, which may have been mended since a run stored it."""
 
 
 @dataclass(frozen=True)
@@ -85,17 +88,22 @@ def _files(folder: Path, *, top: bool = True) -> Iterator[Path]:
                 yield path
 
 
+def _listed(suite: Suite) -> Iterator[Listed]:
+    """Each task's rubric. The first also answers for the warnings about the rest of the suite."""
+    found = [(t, each.source) for t in suite.tasks for each in adapt(t.judge, t.id) if isinstance(each.source, Rubric)]
+    in_rubrics = {warning for _, rubric in found for warning in rubric.warnings}
+    others, told = [warning for warning in suite.warnings if warning not in in_rubrics], set[str]()
+    for task, rubric in found:
+        warnings = tuple(warning for warning in (*others, *rubric.warnings) if warning not in told)
+        told.update(warnings)
+        yield Listed(replace(rubric, name=task.id, warnings=warnings), task.prompt, (task.id,), task.expected_output)
+
+
 def _read(path: Path) -> Source:
     document = Document.read(path)
     match document.data:
         case {"tasks": _} | {"arms": _}:
             suite = Suite.load(path)
-            rubrics = [
-                (task, each.source)
-                for task in suite.tasks
-                for each in adapt(task.judge, task.id)
-                if isinstance(each.source, Rubric)
-            ]
-            return Source(path, [Listed(replace(r, name=t.id), t.prompt, (t.id,)) for t, r in rubrics], suite)
+            return Source(path, list(_listed(suite)), suite)
         case _:
             return Source(path, [Listed(Rubric.load(path))])

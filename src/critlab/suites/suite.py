@@ -12,9 +12,11 @@ from critlab.design.task import Task
 from critlab.errors import InputError
 from critlab.experiments.experiment import Experiment
 from critlab.files.documents import Document
+from critlab.files.doubts import warn
 from critlab.results.export import safe_name
 from critlab.suites import lore_plugin_suite
 from critlab.suites.arms import SuiteArm
+from critlab.suites.as_typed import as_meant
 from critlab.suites.suite_file import ArmEntry, SuiteFile
 from critlab.suites.tasks import Location as Location, read as read_suite_tasks
 
@@ -35,6 +37,8 @@ class Suite:
     limits: tuple[str, ...]
     examples_at: Mapping[str, Location]
     """By task id, the mapping whose `examples` key takes new examples. A lore-plugin suite has none."""
+    warnings: tuple[str, ...] = ()
+    """Where its file may not say what was meant. Loading gives each as a `FileWarning`."""
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Suite:
@@ -45,6 +49,7 @@ class Suite:
             tasks, arms = lore_plugin_suite.read(document)
             _require_distinct(tasks, document)
             return cls(document.path, folder, tasks, arms, arms[0].name, 3, (), {})
+        document = as_meant(document)
         spec = document.parse(SuiteFile)
         if spec.baseline is not None and spec.baseline not in spec.arms:
             raise document.error(("baseline",), f"the baseline is one of the arms: {', '.join(spec.arms)}.")
@@ -52,7 +57,9 @@ class Suite:
         _require_distinct(tasks, document)
         arms = [SuiteArm(name, entry or ArmEntry(), spec, document) for name, entry in spec.arms.items()]
         baseline = spec.baseline or arms[0].name
-        return cls(document.path, spec.name or folder, tasks, arms, baseline, spec.trials, tuple(spec.limits), places)
+        name, limits, warnings = spec.name or folder, tuple(spec.limits), document.warnings()
+        warn(warnings)
+        return cls(document.path, name, tasks, arms, baseline, spec.trials, limits, places, warnings)
 
     @property
     def default_out(self) -> Path:

@@ -52,11 +52,13 @@ def _has_own_examples(entry: TaskEntry) -> bool:
 
 
 def _task(entry: TaskEntry, rubric: Rubric | None, critic: Critic | None, document: Document, place: Place) -> Task:
-    rubric = _rubric(entry.rubric, document, place, entry.id) or rubric
+    rubric = _rubric(entry.rubric, document, place, entry.id, entry.expected_output) or rubric
     if entry.examples:
         if rubric is None:
             raise document.error((*place, "examples"), "examples prove a rubric, and this task has none. Add one.")
-        good, bad = (rubric_file.examples_of(given) for given in (entry.examples.good, entry.examples.bad))
+        good, bad = (
+            rubric_file.examples_of(given, entry.expected_output) for given in (entry.examples.good, entry.examples.bad)
+        )
         try:
             rubric = replace(rubric, good=(*rubric.good, *good), bad=(*rubric.bad, *bad))
         except RubricError as error:
@@ -83,10 +85,16 @@ def _together(given: list[OneGrader | None], document: Document, place: Place) -
     return graders[0] if len(graders) == 1 else graders
 
 
-def _rubric(entry: str | RubricFile | None, document: Document, place: Place, name: str) -> Rubric | None:
+def _rubric(
+    entry: str | RubricFile | None, document: Document, place: Place, name: str, expected: Any = None
+) -> Rubric | None:
     if isinstance(entry, str):
         return load_beside(entry, document, (*place, "rubric"))
-    return None if entry is None else rubric_file.build(Rubric, entry, document, (*place, "rubric"), name=name)
+    return (
+        None
+        if entry is None
+        else rubric_file.build(Rubric, entry, document, (*place, "rubric"), name=name, expected=expected)
+    )
 
 
 def _critic(entry: CriticEntry | None, document: Document, place: Place) -> Critic | None:

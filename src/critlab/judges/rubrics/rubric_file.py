@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar, cast
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -179,7 +179,15 @@ def from_document(kind: type[Built], document: Document) -> Built:
     return build(kind, document.parse(RubricFile), document, name=document.path.stem)
 
 
-def build(kind: type[Built], spec: RubricFile, document: Document, place: Place = (), *, name: str = "rubric") -> Built:
+def build(
+    kind: type[Built],
+    spec: RubricFile,
+    document: Document,
+    place: Place = (),
+    *,
+    name: str = "rubric",
+    expected: Any = None,
+) -> Built:
     """The rubric that stands at `place` in a document. It is called `name` unless it names itself."""
     checks: list[Check] = []
     places: list[Place] = []
@@ -204,7 +212,9 @@ def build(kind: type[Built], spec: RubricFile, document: Document, place: Place 
     settings["warnings"] = document.warnings(place)
     examples = spec.examples or Examples.model_construct()
     try:
-        return kind(checks, good=examples_of(examples.good), bad=examples_of(examples.bad), **settings)
+        return kind(
+            checks, good=examples_of(examples.good, expected), bad=examples_of(examples.bad, expected), **settings
+        )
     except RubricError as error:
         match error.place:
             case ("checks", int(index), key):
@@ -214,6 +224,10 @@ def build(kind: type[Built], spec: RubricFile, document: Document, place: Place 
         raise document.error((*place, *inside), error.problem) from None
 
 
-def examples_of(entries: list[str | ExampleEntry] | str | None) -> list[str | Example]:
+def examples_of(entries: list[str | ExampleEntry] | str | None, expected: Any = None) -> list[str | Example]:
+    """`expected` is the expected output of the task in which they are written, for those that give none."""
     listed = [entries] if isinstance(entries, str) else entries or []
+    if expected is not None:
+        given = [{"text": entry} if isinstance(entry, str) else entry.given() for entry in listed]
+        return [Example(**cast("dict[str, Any]", {"expected_output": expected, **each})) for each in given]
     return [entry if isinstance(entry, str) else Example(**entry.given()) for entry in listed]
