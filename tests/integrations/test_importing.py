@@ -238,6 +238,8 @@ def test_an_export_is_imported_alone(table, cli, tmp_path):
         ("question,answer,model_answer\n2+2,4,5\n", "--column answer=model_answer, or --column answer=answer"),
         ("question,answer,GPT-4 response\n2+2,4,5\n", "--column answer=GPT-4 response"),
         ("question,answer,generated_text\n2+2,4,5\n", "--column answer=generated_text"),
+        ("question,answer,solution,model_answer\n2+2,4,Add.,5\n", "--column answer=model_answer"),
+        ("id,response,correct\na,It is B.,A\nb,It is B.,B\nc,It is B.,C\n", "--column expected=correct"),
         ("question,answer,pred\n2+2,4,5\n", "--column answer=pred"),
         ("question,answer,result\nCapital?,Lima,Quito\n", "--column answer=result"),
         ("input,output,modelOutput\n2+2,4,5\n", "--column answer=modelOutput"),

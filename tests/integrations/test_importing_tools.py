@@ -231,3 +231,10 @@ def test_the_order_of_the_harnesss_keys_does_not_matter(lines, tmp_path):
         json.loads(line, object_pairs_hook=lambda pairs: dict(pairs[::-1])) for line in PICK.read_text().splitlines()
     ]
     assert [answer.text for answer in answers(import_run(lines(rows), tmp_path / "run")).values()] == ["9", "4", "7"]
+
+
+def test_half_an_emoji_loses_no_answer(lines, tmp_path):
+    rows = [{"id": "a", "output": {"said": "ok \ud83d"}}, {"id": "b", "output": completion("ok 😀")}]
+    rows[1]["output"]["choices"][0]["message"]["content"] += "\ud83d"
+    found = answers(import_run(lines(rows), tmp_path / "run"))
+    assert (found["a"].output, found["b"].text) == ({"said": "ok \ufffd"}, "ok 😀\ufffd")

@@ -41,7 +41,9 @@ _OF_ANSWERS = _words(
     "answer answers output outputs response responses completion completions reply prediction predictions predicted "
     "pred generation generations generated actual guess"
 )
-_OF_MODELS = _words("model llm ai bot assistant system agent predicted pred generated generation actual candidate")
+_OF_MODELS = _words(
+    "model llm ai bot assistant system agent predicted pred generated generation actual candidate gpt claude gemini"
+)
 _OF_KEYS = _words("expected gold golden reference ref target truth ideal key solution")
 _OF_MEASURES = _words(
     "id token tokens time ms seconds latency length len count words chars score cost type format status code "
@@ -132,12 +134,12 @@ def _require_answers(table: Table, placed: Mapping[str, str], choices: Choices) 
 def _rivals(table: Table, placed: Mapping[str, str], choices: Choices) -> Iterator[str]:
     """Other columns that look like a model's answers. Data sets call their key `answer`, `output` or `text`."""
     found = placed.get("answer", "")
-    if found and _has_key(table, placed):
-        return
     numeric = replace(choices, pass_at=0)
     for column in table.columns:
         words = _words_of(column)
         if column in placed.values() or words & (_OF_KEYS | _OF_MEASURES) or not (values := _values(table, column)):
+            continue
+        if found and "raw" in words and _has_key(table, placed):
             continue
         if _words_of(found) <= {"answer"}:
             # As in LangChain's `answer` and `result`. A column of scores is no rival to answers in words.
@@ -157,9 +159,11 @@ def _require_no_key(table: Table, placed: Mapping[str, str], choices: Choices) -
     if _words_of(column) == {"label"}:
         doubtful = not values <= _PLAIN_VERDICTS or bool(answers & values)
     else:
-        alike = len(answers & values) * 2 > len(answers)
+        alike = len(answers & _values(table, column)) * 2 > len(answers)
         could_be_key = _words_of(column) in ({"correct"}, {"outcome"}, {"result"}, {"grade"})
         doubtful = could_be_key and alike and not _has_key(table, placed) and not table.find("label")
+        # Such as the letter of the right option.
+        doubtful |= _words_of(column) == {"correct"} and len(values) * 2 < len(_values(table, column)) > 2
     if doubtful:
         raise InputError(
             f"{table.path}: {column!r} could hold the verdicts, or the answers that were expected. "

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import sys
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, cast
@@ -19,6 +20,7 @@ from critlab.integrations.importing.source import Choices, Source
 
 # How a report and a log begin, which is all that there is to go by in one that was cut short.
 _OPENING = re.compile(r'\s*\{\s*(?:"name":\s*"[^"]*",\s*"cases":|"version":\s*\d+,\s*"status":|"evalId":)')
+_HALF = re.compile("[\ud800-\udfff]")
 
 
 def read_source(given: Any, choices: Choices) -> Source:
@@ -57,11 +59,18 @@ def _read_file(path: Path, choices: Choices) -> Source:
 
 def _read_rows(path: Path, choices: Choices) -> Source:
     rows = read_table(path, expect=[*choices.columns.values(), *(name for names in ROLES.values() for name in names)])
+    rows = replace(rows, rows=[replace(row, cells=_whole_characters(row.cells)) for row in rows.rows])
     if promptfoo.recognises(rows):
         return promptfoo.read_results(rows, choices)
     if lm_eval.recognises(rows):
         return lm_eval.read_samples(rows, choices)
     return table.read_answers(rows, choices)
+
+
+def _whole_characters(data: Any) -> Any:
+    """JSON data with � for each half of an emoji, which JavaScript leaves where it cuts a text."""
+    text = json.dumps(data, ensure_ascii=False)
+    return json.loads(_HALF.sub("\ufffd", text)) if _HALF.search(text) else data
 
 
 def _whole_json(path: Path) -> Any:
@@ -71,7 +80,7 @@ def _whole_json(path: Path) -> Any:
     except InputError:
         return None
     try:
-        return json.loads(text) if re.match(r"\s*\{", text) else None
+        return _whole_characters(json.loads(text)) if re.match(r"\s*\{", text) else None
     except (ValueError, RecursionError) as error:
         if not _OPENING.match(text):
             return None
