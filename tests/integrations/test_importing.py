@@ -270,6 +270,9 @@ def test_a_column_that_is_named_as_the_key_grades_the_answers(table, tmp_path):
     path = table("id,prediction,label\na,0,0\nb,0,1\n")
     run = import_run(path, tmp_path / "key", columns={"expected": "label"})
     assert [attempt.verdict.outcome for attempt in run.attempts()] == ["pass", "fail"]
+    rubric = {"checks": [{"id": "right", "matches_expected": True}]}
+    run = import_run(path, tmp_path / "rubric", columns={"expected": "label"}, rubric=rubric)
+    assert [attempt.verdict.outcome for attempt in run.attempts()] == ["pass", "fail"]
     run = import_run(path, tmp_path / "verdicts", columns={"verdict": "label"})
     assert [attempt.verdict.outcome for attempt in run.attempts()] == ["fail", "pass"]
     with pytest.raises(InputError, match="line 3: task 'a' expects both"):

@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from critlab import pydantic_ai_internals
-from critlab.core.answer import Answer, ToolEvent, Usage
-from critlab.core.outputs import as_answer
+from critlab.core.answer import Answer, Usage
+from critlab.core.messages import as_history, start_of_run
+from critlab.core.outputs import agents_answer, as_answer
 from critlab.core.verdict import CheckResult, Verdict
 from critlab.errors import InputError
 from critlab.files.documents import Document
-from critlab.integrations.importing.replies import ending, tool_call
 from critlab.integrations.importing.source import Choices, Source
 from critlab.store.records import Attempt
 
@@ -61,27 +60,6 @@ class _Case(_Named):
 
 class _Crash(_Named):
     error_message: str
-
-
-class _Part(BaseModel):
-    part_kind: str = ""
-    tool_name: str | None = None
-    tool_call_id: str | None = None
-    args: Any = None
-    content: Any = None
-    outcome: str = "success"
-
-
-class _Message(BaseModel):
-    kind: str = "response"
-    parts: list[_Part] = []
-    run_id: str | None = None
-    finish_reason: str | None = None
-    provider_details: dict[str, Any] | None = None
-
-
-class _State(BaseModel):
-    message_history: list[_Message]
 
 
 class _Report(BaseModel):
@@ -138,35 +116,24 @@ def read_report(document: Document, choices: Choices, answers: list[Answer] | No
 def _saved_output(case: _Case) -> Answer:
     """A task that returns an agent's whole result is saved with that result's fields."""
     match case.output:
-        case {"output": output, pydantic_ai_internals.SAVED_RESULT_STATE: state}:
+        case {"output": output, pydantic_ai_internals.SAVED_RESULT_STATE: {"message_history": [*earlier, last]}}:
             try:
-                messages = _State.model_validate(state).message_history
-            except ValidationError:
-                return as_answer(output)
-            return replace(as_answer(output), finish_reason=_ending(messages), tool_events=_tool_events(messages))
+                messages = as_history([*earlier, last])
+            except ValueError:  # Saved by a version whose messages differ; how it ended may still be there.
+                return replace(as_answer(output), finish_reason=_ending(last))
+            return agents_answer(output, messages[start_of_run(messages, messages[-1].run_id) :])
+        case {"output": output, pydantic_ai_internals.SAVED_RESULT_STATE: _}:
+            return as_answer(output)
         case output:
             return as_answer(output)
 
 
-def _ending(messages: Sequence[_Message]) -> str | None:
-    last = next((message for message in reversed(messages) if message.kind == "response"), _Message())
-    return last.finish_reason or ending(str((last.provider_details or {}).get("finish_reason", "")))
-
-
-def _tool_events(messages: Sequence[_Message]) -> tuple[ToolEvent, ...]:
-    """The calls of this run, without those in the history that it was given."""
-    parts = [part for message in messages if message.run_id == messages[-1].run_id for part in message.parts]
-    results = {part.tool_call_id: part for part in parts if part.part_kind.endswith(("tool-return", "retry-prompt"))}
-
-    def event(call: _Part) -> ToolEvent:
-        if (result := results.get(call.tool_call_id)) is None:
-            return tool_call(call.tool_name or "", call.args)
-        worked = result.part_kind != "retry-prompt" and result.outcome == "success"
-        return tool_call(call.tool_name or "", call.args, "ok" if worked else "failed", result.content)
-
-    # Structured output comes as a call too, but it is the answer.
-    calls = (part for part in parts if part.part_kind.endswith("tool-call"))
-    return tuple(event(call) for call in calls if not (call.tool_name or "").startswith("final_result"))
+def _ending(message: Any) -> str | None:
+    match message:
+        case {"finish_reason": str(reason)}:
+            return reason
+        case _:
+            return None
 
 
 def _with_spending(answer: Answer, case: _Case) -> Answer:

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
 
 from critlab.core.digests import digest
-from critlab.core.verdict import Judge
 from critlab.design.task import Task, require_text
 from critlab.errors import InputError
 from critlab.grading import cuts
@@ -85,6 +84,7 @@ def import_run(
     if baseline is not None and baseline not in facets:
         raise InputError(f"The baseline {baseline!r} is not an arm; the arms are {', '.join(facets)}.")
 
+    keys = _answer_keys(read)
     graders = dict.fromkeys(s.tool for s in read if any(attempt.verdict is not None for attempt in s.attempts))
     origin = " ".join(" ".join([f"Imported from {Path(source.label).name}.", *source.notes]) for source in read)
     about = About(
@@ -97,7 +97,7 @@ def import_run(
     return write_run(
         Path(out),
         about,
-        [_record(task, prompt, known.get(task)) for task, prompt in prompts.items()],
+        [_record(task, prompt, known.get(task), keys.get(task)) for task, prompt in prompts.items()],
         [ArmRecord(name, known) for name, known in facets.items()],
         attempts,
         recorded_by=" and ".join(graders) or None,
@@ -183,9 +183,10 @@ def _said(attempt: Attempt) -> str:
     return attempt.answer.text or " ".join(event.target for event in attempt.answer.tool_events or ())
 
 
-def _record(id: str, prompt: str, given: Task | None) -> TaskRecord:
+def _record(id: str, prompt: str, given: Task | None, key: str | None) -> TaskRecord:
     known = given.record() if given else TaskRecord(id, prompt)
-    return TaskRecord(id, prompt, expected_output=known.expected_output, tags=known.tags)
+    expected = key if known.expected_output is None else known.expected_output
+    return TaskRecord(id, prompt, expected_output=expected, tags=known.tags)
 
 
 def _judges(
@@ -195,7 +196,7 @@ def _judges(
     if rubric is not None:
         judges = {**dict.fromkeys(prompts, load_judge(rubric)), **judges}
     elif not tasks:
-        judges = _by_answer_key(sources)
+        judges = {task: ExactRead(key) for task, key in _answer_keys(sources).items()}
     for source in sources if judges else ():
         if all(isinstance(attempt.answer, Unrecorded) for attempt in source.attempts):
             raise InputError(f"{source.label} holds no answers to grade. If it does, say where: --column answer=NAME.")
@@ -205,7 +206,7 @@ def _judges(
     return judges
 
 
-def _by_answer_key(sources: Sequence[Source]) -> dict[str, Judge]:
+def _answer_keys(sources: Sequence[Source]) -> dict[str, str]:
     merged = Source("", "", ())
     for source in sources:
         for task, key in source.keys.items():
@@ -213,7 +214,7 @@ def _by_answer_key(sources: Sequence[Source]) -> dict[str, Judge]:
                 merged.add_key(task, key)
             except InputError as error:
                 raise InputError(f"{source.label} and an earlier source disagree: {error}") from None
-    return {task: ExactRead(key) for task, key in merged.keys.items()}
+    return merged.keys
 
 
 def _warnings(sources: Sequence[Source], differing: Sequence[str]) -> Iterator[str]:
