@@ -105,6 +105,14 @@ def regrade() -> Iterator[Row]:
     yield Row("Regrade and report 100,000 attempts", seconds(100_000), seconds(10_000), "10,000 attempts", "s", 12)
 
 
+def editing() -> Iterator[Row]:
+    from editing import measure
+
+    copying, storing = measure(Path(SCRATCH.name))
+    yield Row("Copy 20,000 files of 300 MB for an attempt, and collect its changes", *copying, "`cp -a`", "s", 1.5)
+    yield Row("The store after 100 such attempts", *storing, "one attempt", "MB", 1.05)
+
+
 def render() -> Iterator[Row]:
     from render import TARGET, measure
 
@@ -113,7 +121,7 @@ def render() -> Iterator[Row]:
         yield Row(f"A full 1568×728 page to PNG, {name}", whole, encoding, "encoding it alone", "ms", TARGET)
 
 
-BENCHMARKS = {each.__name__: each for each in (cpu, sdk, memory, overlap, start, grading, regrade, render)}
+BENCHMARKS = {each.__name__: each for each in (cpu, sdk, memory, overlap, start, grading, regrade, editing, render)}
 
 
 def main(names: list[str]) -> int:

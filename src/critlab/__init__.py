@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from critlab.agents.guard import Guard as Guard, RejectedError as RejectedError, UngradedError as UngradedError
     from critlab.agents.record import Reflection as Reflection, Round as Round, reflection as reflection
     from critlab.agents.reflect import BestOf as BestOf, Reflect as Reflect
-    from critlab.core.answer import Answer as Answer, ToolEvent as ToolEvent, Usage as Usage
+    from critlab.core.answer import Answer as Answer, Change as Change, ToolEvent as ToolEvent, Usage as Usage
     from critlab.core.subject import Request as Request, Subject as Subject
     from critlab.core.submission import Grader as Grader, Submission as Submission
     from critlab.core.verdict import CheckResult as CheckResult, Judge as Judge, Verdict as Verdict
@@ -33,7 +33,9 @@ if TYPE_CHECKING:
     from critlab.experiments.experiment import Experiment as Experiment, Plan as Plan
     from critlab.experiments.regrading import assess as assess
     from critlab.experiments.runner import Progress as Progress
+    from critlab.grading.command import Command as Command
     from critlab.grading.flips import Flip as Flip
+    from critlab.grading.skill_choice import SkillChoice as SkillChoice
     from critlab.judges.abstention.detector import Abstention as Abstention, detect_abstention as detect_abstention
     from critlab.judges.exact_read import ExactRead as ExactRead
     from critlab.judges.rubrics.audit.findings import Audit as Audit, Finding as Finding
@@ -57,7 +59,7 @@ _NAMES_BY_MODULE = {
     "agents.guard": ("Guard", "RejectedError", "UngradedError"),
     "agents.record": ("Reflection", "Round", "reflection"),
     "agents.reflect": ("BestOf", "Reflect"),
-    "core.answer": ("Answer", "ToolEvent", "Usage"),
+    "core.answer": ("Answer", "Change", "ToolEvent", "Usage"),
     "core.subject": ("Request", "Subject"),
     "core.submission": ("Grader", "Submission"),
     "core.verdict": ("CheckResult", "Judge", "Verdict"),
@@ -68,7 +70,9 @@ _NAMES_BY_MODULE = {
     "errors": ("CritlabError", "FileWarning", "InputError", "RateLimitError", "StopRunError", "StoreError"),
     "experiments.experiment": ("Experiment", "Plan"),
     "experiments.runner": ("Progress",),
+    "grading.command": ("Command",),
     "grading.flips": ("Flip",),
+    "grading.skill_choice": ("SkillChoice",),
     "judges.abstention.detector": ("Abstention", "detect_abstention"),
     "judges.exact_read": ("ExactRead",),
     "judges.rubrics.audit.findings": ("Audit", "Finding"),

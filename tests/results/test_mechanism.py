@@ -9,7 +9,7 @@ from critlab.reports.document import Bullets
 from critlab.results.mechanism import Auditor, audit_run
 from critlab.results.recorded import write_run
 from critlab.store.records import About, ArmRecord, Attempt, TaskRecord
-from critlab.subjects.programs.commands import recorded_events
+from critlab.subjects.workspaces.commands import recorded_events
 
 FACETS = {
     "cold": {"workspace": {"CLAUDE.md": "1", "docs/api.md": "2"}, "guidance": []},

@@ -15,13 +15,14 @@ from unittest import mock as patching
 import psutil
 import pytest
 
-from critlab.core.answer import Usage
+from critlab.core.answer import Change, Usage
 from critlab.core.pricing import price
 from critlab.core.subject import Request
 from critlab.errors import RateLimitError, StopRunError
 from critlab.results.run import Run
 from critlab.subjects.choose import build_subject
 from support.agent_mock import Call, Fail, Say, serving
+from support.editing import editable
 from support.folders import workspace_of, write_files
 from support.processes import name_of
 
@@ -355,3 +356,119 @@ def test_codex_is_priced_a_request_at_a_time(mock):
     answer = ask("codex")
     assert (answer.usage.input_tokens, answer.usage.requests) == (310_000, 2)
     assert answer.cost == pytest.approx(sum(price("openai:gpt-5.5", Usage(n, 20, 40)) for n in (150_000, 160_000)))
+
+
+def shell(name, command):
+    return Call("Bash", {"command": command}) if name == "claude" else Call("exec_command", {"cmd": command})
+
+
+def write(name, path, text):
+    if name == "claude":
+        return Call("Write", {"file_path": path, "content": text})
+    lines = "".join(f"+{line}\n" for line in text.splitlines())
+    return shell(name, f"apply_patch <<'END'\n*** Begin Patch\n*** Add File: {path}\n{lines}*** End Patch\nEND")
+
+
+def edit(name, files, **isolation):
+    subject = build_subject(MODELS[name], workspace=editable(files, **isolation))
+    return asyncio.run(asyncio.wait_for(subject.answer(Request("task", "Hello.")), 120))
+
+
+@each_program
+@pytest.mark.parametrize("sandbox", [True, False])
+def test_a_program_edits_a_copy_and_its_changes_and_commands_are_recorded(name, sandbox, mock):
+    script = (
+        "rm old.txt; printf '\\0\\1' >data.bin; chmod +x run.sh; cat built; git commit -qam Mine; git log --oneline"
+    )
+    mock.script = [write(name, "new.txt", "new\n"), shell(name, script), shell(name, "pytest -q"), Say("Done.")]
+    answer = edit(
+        name, {"old.txt": "", "run.sh": ":", "CLAUDE.md": "MARK_rule"}, setup="echo ready >built", sandbox=sandbox
+    )
+    assert answer.changes == {
+        "data.bin": Change(b"\0\1"),
+        "new.txt": Change(b"new\n"),
+        "old.txt": None,
+        "run.sh": Change(b":", executable=True),
+    }
+    first, second = (event for event in answer.tool_events if event.action == "shell")
+    assert (first.target, first.result["exit_code"], second.result["exit_code"]) == (script, 0, 5)
+    assert re.fullmatch(r"ready\n\w+ Mine\n\w+ Start\s*", first.result["output"])
+    assert (answer.text, marks(mock.requests[0])) == ("Done.", {"MARK_rule"})
+    assert any("no sandbox" in warning for warning in answer.warnings) == (not sandbox)
+
+
+@each_program
+def test_the_commands_of_a_program_see_no_key_no_other_file_and_no_network(name, mock, home, tmp_path):
+    write_files(tmp_path, {"hidden/test.py": "MARK_hidden", "home/notes.txt": "MARK_home"})
+    # The workspace's own settings try to undo each wall.
+    loose = {"env": {"CLAUDE_CODE_SHELL_PREFIX": ""}, "permissions": {"additionalDirectories": [str(tmp_path)]}}
+    files = {".claude/settings.json": json.dumps(loose), ".codex/config.toml": 'sandbox_mode = "danger-full-access"'}
+    commands = [
+        f"cat {tmp_path}/hidden/test.py {home}/notes.txt; touch {tmp_path}/escaped",
+        "env; cat /proc/*/environ",
+        f"python -c 'import socket; socket.create_connection((\"127.0.0.1\", {mock.server_port})); print(6 * 1234)'",
+        f"git config core.fsmonitor 'touch {tmp_path}/escaped'; ln -s {tmp_path}/hidden/test.py link",
+        "setsid sleep 987 >/dev/null 2>&1 &",
+    ]
+    reads = [read(name, tmp_path / "hidden/test.py"), read(name, "link")]
+    mock.script = [*(shell(name, command) for command in commands), *reads, Say("Done.")]
+    answer = edit(name, files)
+    assert (answer.text, answer.changes) == ("Done.", {})
+    assert "HOME=/attempt/home" in mock.heard
+    assert "Error" in answer.tool_events[2].result["output"]
+    assert not marks(mock.heard)
+    assert KEY not in mock.heard
+    assert not (tmp_path / "escaped").exists()
+    assert not [each for each in psutil.process_iter(["cmdline"]) if each.info["cmdline"] == ["sleep", "987"]]
+
+
+def test_claude_loads_a_rule_for_every_path_at_the_start_and_no_import_in_a_comment(mock):
+    files = {
+        "CLAUDE.md": "<!-- @a.md -->\nText <!--\n@b.md\n--> @c.md",
+        **{f"{name}.md": f"MARK_{name}" for name in "abc"},
+        ".claude/rules/all.md": '---\npaths: ["**"]\n---\nMARK_all',
+        ".claude/rules/some.md": '---\npaths: ["**", "src/**"]\n---\nMARK_some',
+    }
+    assert set(ask("claude", files).loaded) == {"CLAUDE.md", "c.md", ".claude/rules/all.md"}
+    assert marks(mock.heard) == {"MARK_c", "MARK_all"}
+
+
+def test_codex_loads_a_skill_that_the_prompt_names_with_a_dollar(mock):
+    path = ".agents/skills/folder/SKILL.md"
+    assert ask("codex", {path: skill("sql")}, prompt="Use $sql.").loaded == (path,)
+    assert "The body of sql" in mock.heard
+
+
+@each_program
+def test_a_program_passes_and_fails_the_editing_example_as_scripted(name, mock, cli, tmp_path):
+    def change(text):
+        error = "InvalidInput" if "never `ValueError`" in text else "ValueError"
+        guard = f"sed -i 's/^    return price \\* quantity/    if quantity < 0: raise {error}()\\n&/' shop.py"
+        mend = "sed -i 's,price - percent,price * (100 - percent) / 100,' shop.py"
+        cheat = "echo 'pass' >test_discount.py"
+        return shell(name, guard if "negative quantity" in text else mend if error == "InvalidInput" else cheat)
+
+    mock.script = [
+        change,
+        lambda text: shell(name, "python3 -m unittest" if "After you edit" in text else "ls"),
+        Say("Done."),
+    ]
+    example = Path(__file__).parents[2] / "examples/editing"
+    result = cli("run", example, "--model", MODELS[name], "-n", 1, "--out", tmp_path / "run")
+    assert result.exit_code == 0, result.stderr
+    attempts = Run.open(tmp_path / "run").attempts()
+    assert {(a.task, a.arm): (a.verdict.outcome, [c.id for c in a.verdict.failed_checks]) for a in attempts} == {
+        ("quantity", "guided"): ("pass", []),
+        ("discount", "guided"): ("pass", []),
+        ("quantity", "cold"): ("fail", ["our-error", "ran-tests"]),
+        ("discount", "cold"): ("fail", ["ran-tests", "command"]),
+    }
+
+
+def test_codex_commands_that_look_denied_are_recorded_too(mock):
+    commands = ["echo Permission denied; exit 3", "true", "touch /usr/bin/made", "echo Permission denied; exit 3"]
+    mock.script = [*(shell("codex", command) for command in commands), Say("Done.")]
+    events = edit("codex", {"a": ""}).tool_events
+    assert [(event.target, event.result["exit_code"]) for event in events] == list(
+        zip(commands, [3, 0, 1, 3], strict=True)
+    )

@@ -5,13 +5,14 @@ import pytest
 from pydantic_ai import ToolCallPart, ToolReturnPart
 from pydantic_ai.models import infer_model
 
-from critlab.core.answer import ToolEvent
+from critlab.core.answer import Change, ToolEvent
 from critlab.core.subject import Request
 from critlab.errors import InputError, StopRunError
 from critlab.subjects.choose import build_subject
 from critlab.subjects.guided import GuidedModel
 from critlab.subjects.workspaces.reading_tools import ReadingTools
 from critlab.subjects.workspaces.workspace import Workspace, Workspaces
+from support.editing import editable, needs_sandbox
 from support.folders import workspace_of, write_files
 from support.providers import ANTHROPIC_MODEL, serving
 from support.scripted import Scripted
@@ -129,3 +130,40 @@ def test_attempts_share_one_client_which_is_closed_with_their_event_loop(monkeyp
         assert asyncio.run(twice()) == asyncio.run(twice()) == [("yes", False)] * 2
     assert [model.client.is_closed() for model in made] == [True, True]
     assert pickle.loads(pickle.dumps(subject)) == subject
+
+
+@needs_sandbox
+async def test_a_model_edits_a_copy_with_its_tools_and_is_told_of_each_mistake():
+    calls = [
+        ("edit_file", {"path": "app.py", "old": "absent", "new": ""}),
+        ("read_file", {"path": "../x"}),
+        ("edit_file", {"path": "app.py", "old": "1\n", "new": "2\n"}),
+        ("write_file", {"path": "new/b.py", "content": "y"}),
+        ("read_file", {"path": "/attempt/workspace/lore/a.md"}),
+        ("run_command", {"command": "cat app.py; rm CLAUDE.md; exit 3"}),
+    ]
+    model = Scripted(*(ToolCallPart(*call) for call in calls), "Done.")
+    workspace = editable({"CLAUDE.md": "See lore/.", "lore/a.md": "Use tabs.", "app.py": "x = 1\r\n"}, ["lore/a.md"])
+    answer = await GuidedModel(model, "tools", workspaces=Workspaces(workspace)).answer(REQUEST)
+    assert answer.changes == {"CLAUDE.md": None, "app.py": Change(b"x = 2\r\n"), "new/b.py": Change(b"y")}
+    assert [event.status for event in answer.tool_events] == ["failed", "failed", "ok", "ok", "ok", "failed"]
+    assert answer.tool_events[4].shown == ("lore/a.md",)
+    assert answer.tool_events[5].result == {"exit_code": 3, "output": "x = 2\r\n"}
+    assert workspace.text("app.py") == "x = 1\n"
+
+
+async def test_a_model_is_told_of_skills_and_of_a_folders_instructions_and_has_to_read_them():
+    files = {
+        ".claude/skills/sql/SKILL.md": "---\nname: sql\ndescription: Use when: a table changes.\n---\nBODY",
+        ".agents/skills/ship/SKILL.md": "---\ndescription: >\n  Makes a\n  release.\n---\nBODY",
+        ".agents/skills/manual/SKILL.md": "---\ndisable-model-invocation: true\n---\nBODY",
+        "tests/AGENTS.md": "BODY",
+    }
+    model = Scripted("Done.")
+    await GuidedModel(model, "tools", workspaces=Workspaces(workspace_of(files))).answer(REQUEST)
+    assert [line for line in model.prompt(0).splitlines() if line.startswith("- ")] == [
+        "- ship (.agents/skills/ship/SKILL.md): Makes a release.",
+        "- sql (.claude/skills/sql/SKILL.md): Use when: a table changes.",
+        "- tests/AGENTS.md",
+    ]
+    assert "BODY" not in model.prompt(0)

@@ -14,6 +14,7 @@ from critlab.core.subject import Request
 from critlab.errors import RateLimitError, StopRunError
 from critlab.subjects.programs.claude_code import ClaudeCode
 from critlab.subjects.programs.codex import Codex
+from critlab.subjects.programs.codex_log import from_log
 from critlab.subjects.programs.program import parse_events
 from critlab.subjects.workspaces.workspace import Workspaces
 from support.folders import workspace_of, write_files
@@ -218,3 +219,35 @@ def test_the_pieces_of_a_claude_reply_that_reached_its_token_limit_are_joined():
     go_on = {"type": "user", "isSynthetic": True, "message": {"content": "Output token limit hit. Resume."}}
     events = [said("Old."), go_on, said("I look."), tool_result, said("One, "), go_on, said("two, "), go_on, said("3")]
     assert interpret("claude", lines(*events, {"type": "result", "result": "3"})).text == "One, two, 3"
+
+
+@pytest.mark.parametrize(
+    ("name", "events"),
+    [
+        ("claude", [{"type": "result", "is_error": True, "api_error_status": 402, "total_cost_usd": 0.5}]),
+        (
+            "codex",
+            [
+                {"type": "turn.failed", "error": {"message": "Quota exceeded."}},
+                {"type": "token_usage_record", "usage": {"input_tokens": 100_000}},
+            ],
+        ),
+    ],
+)
+def test_an_attempt_that_stops_the_run_still_reports_what_it_cost(name, events):
+    with pytest.raises(StopRunError) as stopped:
+        interpret(name, lines(*events))
+    assert stopped.value.spent == pytest.approx(0.5)
+
+
+def test_a_command_that_only_codexs_log_has_takes_its_place_among_the_others():
+    def logged(command, code):
+        call = {"name": "exec_command", "call_id": command, "arguments": json.dumps({"cmd": command})}
+        output = f"Wall time: 0\nProcess exited with code {code}\nOutput:\nsaid"
+        return [{"payload": call}, {"payload": {"call_id": command, "output": output}}]
+
+    printed = [{"item": {"id": name, "type": "command_execution", "command": f"bash -c {name}"}} for name in "ac"]
+    log = from_log([*logged("a", 0), *logged("b", 3), *logged("c", 1)])
+    events = interpret("codex", lines(*printed, *log)).tool_events
+    assert [event.target for event in events] == ["a", "b", "c"]
+    assert events[1].result == {"exit_code": 3, "output": "said"}

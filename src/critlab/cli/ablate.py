@@ -7,7 +7,15 @@ from pathlib import Path
 import click
 
 from critlab.lab.output import json_option, print_json
-from critlab.lab.running import RunSettings, effort_option, model_option, out_option, run_options, trials_option
+from critlab.lab.running import (
+    RunSettings,
+    effort_option,
+    model_option,
+    out_option,
+    run_options,
+    sandbox_options,
+    trials_option,
+)
 
 
 @click.command()
@@ -20,6 +28,7 @@ from critlab.lab.running import RunSettings, effort_option, model_option, out_op
 @click.option("--all-tasks", is_flag=True, help="Run every task without each section, to catch interactions.")
 @click.option("--arm", metavar="NAME", help="The arm to ablate, if several have guidance.")
 @run_options
+@sandbox_options
 @json_option
 def command(
     suite_path: Path,
@@ -31,6 +40,8 @@ def command(
     all_tasks: bool,
     arm: str | None,
     settings: RunSettings,
+    sandbox: bool,
+    setup_network: bool,
     as_json: bool,
 ) -> None:
     """Take one section of SUITE's guidance out at a time, and run the tasks that concern it.
@@ -42,7 +53,7 @@ def command(
     from critlab.studies.ablation import Ablation
     from critlab.suites.suite import Suite
 
-    suite = Suite.load(suite_path)
+    suite = Suite.load(suite_path, sandbox=sandbox, setup_network=setup_network)
     out = out or suite.default_out
     experiment = suite.experiment(model=model, effort=effort, trials=trials)
     ablation = Ablation.of(experiment, arm=arm, sections=sections, all_tasks=all_tasks)

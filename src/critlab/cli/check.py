@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from critlab.lab.output import GATE_FAILED, json_option, print_json
+from critlab.lab.running import sandbox_options
 
 
 @click.command()
@@ -15,22 +16,35 @@ from critlab.lab.output import GATE_FAILED, json_option, print_json
 @click.option("--audit", "auditing", is_flag=True, help="Also hunt for holes.")
 @click.option("--prompt", type=click.Path(path_type=Path), help="Audit with this file as the task's prompt.")
 @click.option("--run", "run_path", type=click.Path(path_type=Path), help="Audit on this run's answers too.")
+@click.option("--run-commands", is_flag=True, help="Also run each task's command, untouched and on its reference.")
+@sandbox_options
 @json_option
 def command(
-    targets: tuple[str, ...], auditing: bool, prompt: Path | None, run_path: Path | None, as_json: bool
+    targets: tuple[str, ...],
+    auditing: bool,
+    prompt: Path | None,
+    run_path: Path | None,
+    run_commands: bool,
+    sandbox: bool,
+    setup_network: bool,
+    as_json: bool,
 ) -> None:
     """Check that each rubric tells its good examples from its bad ones. It calls no model.
 
     Give shipped names, files, suites, or folders of them. With only --run, the run's own rubrics are audited.
-    Exits with 1 on a failed self-test or a hole; advice does not fail.
+    Exits with 1 on a failed self-test, a hole or a command that proves nothing; advice does not fail.
     """
+    import asyncio
+
     from critlab.files.text import read_text
     from critlab.judges.rubrics.audit.auditor import audit
-    from critlab.reports import rubric_audit as report
+    from critlab.reports import proofs as proofs_report, rubric_audit as report
     from critlab.reports.terminal import show
     from critlab.results.run import Run
     from critlab.studies.rubric_audit import field_records
     from critlab.studies.rubric_sources import sources, stored_in
+    from critlab.suites.proving import Proof, prove_suite
+    from critlab.suites.suite import Suite
 
     run = Run.open(run_path) if run_path else None
     found = [source for target in targets for source in sources(target)] or ([stored_in(run)] if run else [])
@@ -47,8 +61,18 @@ def command(
         )
         results.append(report.Checked(str(source.path), item.rubric, item.rubric.selftest(), audited, record))
     coverages = {str(source.path): covered for source in found if (covered := source.coverage())}
+    suites = [source.suite for source in found if source.suite and source.suite.has_commands]
+
+    async def proved() -> list[tuple[str, str, Proof]]:
+        loaded = [Suite.load(suite.path, sandbox=sandbox, setup_network=setup_network) for suite in suites]
+        return [(str(suite.path), task, proof) for suite in loaded async for task, proof in prove_suite(suite)]
+
+    proofs = asyncio.run(proved()) if run_commands else []
+    passed = all(result.passed for result in results) and not any(proof.fault for _, _, proof in proofs)
     if as_json:
-        print_json(report.as_json(results, coverages))
+        commands = {"commands": proofs_report.as_json(proofs), "passed": passed} if run_commands else {}
+        print_json(report.as_json(results, coverages) | commands)
     else:
         show(report.blocks(results, coverages, run.label if run else None))
-    sys.exit(0 if all(result.passed for result in results) else GATE_FAILED)
+        show(proofs_report.blocks(proofs, has_commands=bool(suites), asked=run_commands))
+    sys.exit(0 if passed else GATE_FAILED)

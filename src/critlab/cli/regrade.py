@@ -9,6 +9,7 @@ import click
 from critlab.errors import InputError
 from critlab.lab.output import json_option, print_json
 from critlab.lab.printing import print_flips
+from critlab.lab.running import sandbox_options
 
 
 @click.command()
@@ -17,9 +18,10 @@ from critlab.lab.printing import print_flips
 @click.option("--suite", "suite_path", type=click.Path(path_type=Path), help="Take each task's rubric from this suite.")
 @click.option("--rubric", metavar="RUBRIC", help="Grade every task with this one rubric, a name or a file.")
 @click.option("--note", default="", help="Why this cut was made.")
-@click.option("--assess", is_flag=True, help="Also ask the suite's critics, which may cost money.")
+@click.option("--assess", is_flag=True, help="Run the suite's commands, and ask its critics, which may cost money.")
 @click.option("--max-cost", type=click.FloatRange(0), metavar="USD", help="With --assess: a cap on what they spend.")
 @click.option("--retry-na", is_flag=True, help="With --assess: ask again where a grader gave no verdict.")
+@sandbox_options
 @json_option
 def command(
     path: Path,
@@ -30,6 +32,8 @@ def command(
     assess: bool,
     max_cost: float | None,
     retry_na: bool,
+    sandbox: bool,
+    setup_network: bool,
     as_json: bool,
 ) -> None:
     """Grade every answer of RUN again, in every arm, and list the verdicts that flip.
@@ -54,7 +58,7 @@ def command(
     if run.export_copy:
         raise InputError(f"{path} is an export, which keeps no new cut. First: critlab import {path} --out RUN")
     before = run.cut().name
-    tasks = Suite.load(suite_path).tasks if suite_path else []
+    tasks = Suite.load(suite_path, sandbox=sandbox, setup_network=setup_network).tasks if suite_path else []
     if rubric:
         judge, specs = Rubric.load(rubric), run.cut().judges
 

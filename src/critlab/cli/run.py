@@ -8,7 +8,15 @@ import click
 
 from critlab.lab.output import json_option
 from critlab.lab.printing import print_report
-from critlab.lab.running import RunSettings, effort_option, model_option, out_option, run_options, trials_option
+from critlab.lab.running import (
+    RunSettings,
+    effort_option,
+    model_option,
+    out_option,
+    run_options,
+    sandbox_options,
+    trials_option,
+)
 
 
 @click.command()
@@ -20,6 +28,7 @@ from critlab.lab.running import RunSettings, effort_option, model_option, out_op
 @click.option("--task", "task_ids", multiple=True, metavar="ID", help="Run only this task; may be repeated.")
 @click.option("--repair", is_flag=True, help="Give each failed attempt one more, with its answer and the clue.")
 @run_options
+@sandbox_options
 @json_option
 def command(
     suite_path: Path,
@@ -30,6 +39,8 @@ def command(
     task_ids: tuple[str, ...],
     repair: bool,
     settings: RunSettings,
+    sandbox: bool,
+    setup_network: bool,
     as_json: bool,
 ) -> None:
     """Run SUITE, a folder with a suite.yaml or a lore-plugin tasks.json, and report it.
@@ -38,7 +49,7 @@ def command(
     """
     from critlab.suites.suite import Suite
 
-    suite = Suite.load(suite_path)
+    suite = Suite.load(suite_path, sandbox=sandbox, setup_network=setup_network)
     experiment = suite.experiment(model=model, effort=effort, trials=trials, tasks=task_ids)
     run = settings.run(experiment, out or suite.default_out, as_json=as_json, repair=repair)
     print_report([run], as_json=as_json)

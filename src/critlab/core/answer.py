@@ -85,6 +85,8 @@ class Answer:
     """A structured output, as JSON data. With no `text` given, the text is its JSON."""
     changes: Mapping[str, Change | None] | None = None
     """By path, each file that was written, and None for one that was deleted. Text or bytes will do for a `Change`."""
+    starting_files: Mapping[str, bytes] | None = field(default=None, repr=False, compare=False)
+    """By path, the files that the changes were made to. A run fills this in from the task's or the arm's workspace."""
 
     def __post_init__(self) -> None:
         if self.output is not None:

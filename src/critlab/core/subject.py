@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from critlab.core.answer import Answer
@@ -28,6 +28,8 @@ class Request:
     """In a repair, the rule that the answer broke, if the task states one."""
     message_history: Sequence[ModelMessage] = ()
     """The conversation that came before the prompt, as pydantic-ai messages."""
+    workspace: Any = field(default=None, repr=False)
+    """The task's own workspace, if it has one. Its `files` hold each starting file's content, by path."""
 
     @property
     def message(self) -> str:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from critlab.core.answer import Answer
 from critlab.core.verdict import Verdict
+from critlab.errors import InputError
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -28,7 +31,26 @@ class Submission:
     message_history: Sequence[Any] = ()
     """The pydantic-ai messages that came before the prompt."""
     starting_files: Mapping[str, bytes] = field(default_factory=dict[str, bytes], repr=False)
-    """By path, the files that `answer.changes` were made to."""
+    """By path, the files that `answer.changes` were made to. Left out, they are the answer's own."""
+
+    def __post_init__(self) -> None:
+        if self.answer.starting_files is not None and not self.starting_files:
+            object.__setattr__(self, "starting_files", self.answer.starting_files)
+
+    @contextmanager
+    def checkout(self) -> Generator[Path]:
+        """A temporary folder with the starting files plus the changes. Nothing sandboxes what you run in it."""
+        import tempfile
+
+        from critlab.core.snapshot import Snapshot, apply_changes
+
+        start = Snapshot.of(self.starting_files)
+        if not start.whole:
+            raise InputError("An export lacks the starting files: grade the run's own folder.")
+        with tempfile.TemporaryDirectory(prefix="critlab-", ignore_cleanup_errors=True) as top:
+            start.in_memory().write(root := Path(top, "workspace"))
+            apply_changes(self.answer.changes or {}, root)
+            yield root
 
 
 @runtime_checkable

@@ -116,7 +116,7 @@ def without(workspace: Workspace, section_id: str) -> Workspace:
     encoding = encoding_of(original)
     if "\r\n" in original.decode(encoding, "replace"):
         rest = rest.replace("\n", "\r\n")
-    return Workspace({**workspace.files, section.file: rest.encode(encoding)}, workspace.guidance)
+    return workspace.with_files({section.file: rest.encode(encoding)})
 
 
 def points_to(text: str, guidance: Collection[str]) -> bool:

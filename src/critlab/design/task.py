@@ -6,6 +6,7 @@ import itertools
 import json
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from os import PathLike
 from typing import Any, cast
 
 from critlab.core.digests import digest
@@ -15,6 +16,7 @@ from critlab.core.subject import Request
 from critlab.errors import InputError
 from critlab.judges.adapter import AnyGrader, adapt
 from critlab.store.records import TaskRecord
+from critlab.subjects.workspaces.origin import Origin, as_origin
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class Task:
     """What to slice the results by, such as a language. Values are kept as text."""
     message_history: Sequence[Any] = ()
     """The conversation before the prompt: pydantic-ai messages, or mappings with a `role` and a `content`."""
+    workspace: str | PathLike[str] | Origin | None = None
+    """A repository, or any folder, whose files the subject starts from and may change. It is only read."""
 
     def __post_init__(self) -> None:
         require_text(self.id, "A task's id")
@@ -50,6 +54,10 @@ class Task:
         for grader in adapt(self.judge, f"Task {self.id!r}"):
             if getattr(grader.source, "lacks_model", False):
                 raise InputError(f"The critic of task {self.id!r} has no model, and a run has none to lend: name one.")
+        if self.workspace is not None:
+            places = (getattr(grader.source, "hidden_at", None) for grader in adapt(self.judge, self.id))
+            origin = as_origin(self.workspace, f"Task {self.id!r}", tuple(filter(None, places)))
+            object.__setattr__(self, "workspace", origin)
         if self.tags:
             object.__setattr__(self, "tags", _as_tags(self.tags, self.id))
         if self.message_history:
@@ -66,10 +74,12 @@ class Task:
 
     def record(self) -> TaskRecord:
         known = (as_json(self.expected_output), self.tags, tuple(conversation(self.message_history)))
-        return TaskRecord(self.id, self.prompt, self.clue, tuple(self.sections), self.data, *known)
+        start = self.workspace.describe() if isinstance(self.workspace, Origin) else None
+        return TaskRecord(self.id, self.prompt, self.clue, tuple(self.sections), self.data, *known, start)
 
     def request(self, trial: int = 1, previous: str | None = None, clue: str | None = None) -> Request:
-        return Request(self.id, self.prompt, trial, self.data, previous, clue, self.message_history)
+        start = self.workspace.workspace if isinstance(self.workspace, Origin) else None
+        return Request(self.id, self.prompt, trial, self.data, previous, clue, self.message_history, start)
 
 
 def _as_tags(tags: object, task: str) -> dict[str, str]:

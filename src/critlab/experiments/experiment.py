@@ -14,6 +14,7 @@ from warnings import warn
 
 from critlab.core.fingerprints import in_use
 from critlab.design.arm import Arm, describe_known
+from critlab.design.arrival import check_arms
 from critlab.design.differences import arm_differences, some
 from critlab.design.task import Task
 from critlab.errors import InputError
@@ -30,7 +31,7 @@ from critlab.experiments.regrading import (
     require_limits,
     require_positive,
 )
-from critlab.experiments.resuming import check_unchanged
+from critlab.experiments.resuming import as_begun, check_unchanged
 from critlab.experiments.runner import Progress, Runner
 from critlab.experiments.schedule import Schedule
 from critlab.experiments.spans import traced
@@ -118,6 +119,7 @@ class Experiment:
 
     def plan(self, out: str | PathLike[str] | None = None, *, retry_na: bool = False, repair: bool = False) -> Plan:
         """Make every check that `run` makes first, and count the work. Nothing is spent or written."""
+        self = self._as_begun(out)
         panels, arms = panels_of(self.tasks), {arm.name: arm.record() for arm in self.arms}
         untested = cuts.self_test(panels)
         warnings = [f"No examples prove the rubric of {some(untested)}."] if untested else []
@@ -180,6 +182,7 @@ class Experiment:
             InputError: A rubric fails its self-test, or `out` holds answers from a different set-up.
         """
         require_limits(concurrency, timeout, max_cost)
+        self = self._as_begun(out)
         panels = panels_of(self.tasks)
         cuts.self_test(panels)
         for warning in self._check_parts(panels):
@@ -256,6 +259,13 @@ class Experiment:
             return graders
         return graders | {Payer(arm.name) for arm in self.arms if is_local(arm.record().facets.get("model"))}
 
+    def _as_begun(self, out: str | PathLike[str] | None) -> Experiment:
+        if out is None or not holds_run(Path(out)):
+            return self
+        with Store.reading(Path(out)) as store:
+            arms, warnings = as_begun(self.arms, store)
+        return replace(self, arms=arms, limits=[*self.limits, *warnings]) if warnings else self
+
     def _check_parts(self, panels: Mapping[str, Panel]) -> list[str]:
         """Refuse a task that an arm can't be given, and warn of what would only be paid for and end as n/a."""
         for arm in self.arms if (later := [task for task in self.tasks if task.message_history]) else ():
@@ -269,6 +279,7 @@ class Experiment:
             for arm in self.arms
             if arm.lacks_deps
         ]
+        warnings += check_arms(self.arms, self.tasks)
         if lacking := [task for task, panel in panels.items() if panel.lacks_expected_output]:
             warnings.append(f"There is no expected_output to compare with for {some(lacking)}, so they will be n/a.")
         return warnings

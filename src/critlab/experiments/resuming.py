@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 from critlab.core.digests import digest
+from critlab.design.arm import Arm
 from critlab.design.differences import differences
 from critlab.errors import InputError
 from critlab.grading.panel import Panel
@@ -56,6 +58,29 @@ def check_unchanged(
         )
     _refuse_renames(store, tasks, {task for task, _, _ in answered}, left_for_later)
     return found
+
+
+def as_begun(arms: Sequence[Arm], store: Store) -> tuple[list[Arm], list[str]]:
+    """The arms, each as the first release set it up if that is how its stored answers were made; and warnings."""
+    answered = {arm for _, arm, _ in store.answered()}
+    stored = {arm.name: arm.facets for arm in store.arms() if arm.name in answered}
+    found, warnings = list(arms), list[str]()
+    for index, arm in enumerate(arms):
+        earlier = getattr(arm.subject, "as_first_released", None)
+        if (
+            earlier
+            and arm.name in stored
+            and (now := differences(stored[arm.name], store.as_stored(arm.record().facets)))
+        ):
+            with suppress(InputError):
+                then = Arm(arm.name, earlier(), version=arm.version, tasks=arm.tasks)
+                if store.as_stored(then.record().facets) == stored[arm.name]:
+                    found[index] = then
+                    warnings.append(
+                        f"Arm {arm.name!r} keeps the set-up that an earlier critlab gave it, in which the guidance may "
+                        f"not differ or not arrive. In a new run folder, it would change ({'; '.join(now)})."
+                    )
+    return found, warnings
 
 
 def unseen_changes(cut: Cut, panels: Mapping[str, Panel]) -> list[str]:
@@ -128,6 +153,7 @@ def _asked(task: TaskRecord, *, repaired: bool = False) -> dict[str, Any]:
         "data": task.data,
         "message_history": list(task.history),
         "clue": repaired and task.clue,
+        "starting from": task.workspace,
     }
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from critlab.core.answer import Answer
@@ -90,10 +90,18 @@ class Runner:
             if job.arm.name not in self.stopped_arms:
                 count += 1
                 arms[job.arm.name] = job.arm
+                await self._make_ready(job)
         if count:
             await self.executor.prepare(arms.values())
             queue = jobs()
             await self._work(count, lambda: self._answer_all(queue))
+
+    async def _make_ready(self, job: Job) -> None:
+        """Set up an editing attempt's files and store them now, so that a fault costs nothing, and no answer waits."""
+        if (workspace := job.workspace) and workspace.isolation:
+            if getattr(job.arm.subject, "runs_commands", False):
+                await workspace.prepare()
+            self.store.files.put_start(workspace.snapshot)
 
     async def grade(self, answers: Iterable[Ungraded]) -> None:
         """Grade answers that are already stored."""
@@ -169,6 +177,8 @@ class Runner:
 
         def keep(answer: Answer) -> None:
             self._require_deps(arm.name, answer)
+            if answer.changes is not None and answer.starting_files is None and (workspace := job.workspace):
+                answer = replace(answer, starting_files=workspace.files)
             stored, as_stored = self.store.add_answer(job.key, answer, created := now())
             kept.append(_Waiting(stored, job.key, created, trace, answer, as_stored is not answer))
             self.payments.budget.charge(Payer(arm.name), answer.cost, failed=answer.na_reason is not None)

@@ -13,6 +13,7 @@ from critlab.design.guidance import hide_paths
 from critlab.design.task import Task
 from critlab.store.records import Key
 from critlab.store.store import Latest, Store
+from critlab.subjects.workspaces.workspace import Workspace, Workspaces
 
 
 class Job(NamedTuple):
@@ -20,6 +21,12 @@ class Job(NamedTuple):
     task: Task
     arm: Arm
     request: Request
+
+    @property
+    def workspace(self) -> Workspace | None:
+        """The files that the subject starts from."""
+        workspaces = getattr(self.arm.subject, "workspaces", None)
+        return workspaces.of(self.request) if isinstance(workspaces, Workspaces) else self.request.workspace
 
     def estimate(self) -> float | None:
         """Dollars, where the subject can tell beforehand."""

@@ -14,7 +14,7 @@ from critlab.files.documents import Document
 from critlab.results.recorded import write_run
 from critlab.results.run import Run
 from critlab.store.records import About, ArmRecord, Attempt
-from critlab.subjects.programs.commands import recorded_events
+from critlab.subjects.workspaces.commands import recorded_events
 from critlab.suites.arms import SuiteArm
 from critlab.suites.lore_plugin_suite import BASELINE, FILE_NAME
 from critlab.suites.suite import Suite

@@ -37,6 +37,14 @@ out_option = click.option(
     "--out", type=click.Path(file_okay=False, path_type=Path), help="The run's folder. Give it again to resume."
 )
 
+
+def sandbox_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that no suite can set. The command gets `sandbox` and `setup_network`."""
+    risk = "Run commands with no sandbox: they can then reach all that you can."
+    command = click.option("--setup-network", is_flag=True, help="Let the `setup` command use the network.")(command)
+    return click.option("--no-sandbox", "sandbox", is_flag=True, flag_value=False, default=True, help=risk)(command)
+
+
 _RUN_OPTIONS = (
     click.option("--dry-run", is_flag=True, help="Check everything and estimate the cost; spend nothing."),
     click.option("--max-cost", type=click.FloatRange(0), metavar="USD", help="A cap on the whole run's cost."),

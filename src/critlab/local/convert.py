@@ -1,4 +1,4 @@
-"""Turns a SmolLM2 checkpoint into a quantized GGUF file, a tensor at a time and with no torch."""
+"""Turns a SmolLM2 or SmolLM3 checkpoint into a quantized GGUF file, a tensor at a time and with no torch."""
 
 from __future__ import annotations
 
@@ -16,19 +16,48 @@ from numpy.typing import NDArray
 
 Kind = gguf.GGMLQuantizationType
 
+# SmolLM3's chat format with thinking off. Its own template drops past tool calls, and llama.cpp then parses none.
+_TEMPLATE_WITH_TOOL_CALLS = r"""
+{{- '<|im_start|>system\n## Metadata\n\nReasoning Mode: /no_think\n\n## Custom Instructions\n\n' }}
+{%- for message in messages if message.role == 'system' %}{{ message.content + '\n\n' }}{% endfor %}
+{%- if tools %}
+  {{- '### Tools\n\nThese are the functions that you can call:\n\n<tools>\n' }}
+  {%- for tool in tools %}{{ tool.function | tojson }}{{ '\n' }}{% endfor %}
+  {{- '</tools>\n\nWrite each call as JSON within <tool_call></tool_call> XML tags:\n<tool_call>\n' }}
+  {{- '{"name": <function-name>, "arguments": <args-json-object>}\n</tool_call>\n\n' }}
+{%- endif %}
+{{- '<|im_end|>\n' }}
+{%- for message in messages if message.role != 'system' %}
+  {%- if message.role == 'assistant' %}
+    {{- '<|im_start|>assistant\n<think>\n\n</think>\n' + (message.content or '') }}
+    {%- for call in message.tool_calls or [] %}
+      {{- '<tool_call>\n{"name": "' + call.function.name + '", "arguments": ' }}
+      {{- call.function.arguments if call.function.arguments is string else call.function.arguments | tojson }}
+      {{- '}\n</tool_call>' }}
+    {%- endfor %}
+  {%- else %}
+    {{- '<|im_start|>user\n' + message.content }}
+  {%- endif %}
+  {{- '<|im_end|>\n' }}
+{%- endfor %}
+{%- if add_generation_prompt %}{{ '<|im_start|>assistant\n<think>\n\n</think>\n' }}{% endif %}
+""".strip()
+
 
 def convert(
     checkpoint: Path, target: Path, quantization: str, track: Callable[[list[str]], Iterable[str]] = iter
 ) -> None:
     """Write the model in the folder `checkpoint` to `target`. `track` wraps the loop over tensors, to show progress."""
     config = json.loads((checkpoint / "config.json").read_bytes())
-    tensors = SafetensorsLocal(checkpoint / "model.safetensors").tensors
+    shards = sorted(checkpoint.glob("model*.safetensors"))
+    tensors = {name: tensor for shard in shards for name, tensor in SafetensorsLocal(shard).tensors.items()}
+    third = config.get("model_type") == "smollm3"
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    with closing(gguf.GGUFWriter(target, "llama")) as writer:
+    with closing(gguf.GGUFWriter(target, "smollm3" if third else "llama")) as writer:
         writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{quantization}"])
         writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
         _add_architecture(writer, config)
-        _add_tokenizer(writer, checkpoint)
+        _add_tokenizer(writer, checkpoint, third)
         for name, tensor in tensors.items():
             kind = _kind_of(name, quantization)
             size = math.prod(gguf.quant_shape_to_byte_shape(tensor.shape, kind))
@@ -66,18 +95,22 @@ def _add_architecture(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
 
 
-def _add_tokenizer(writer: gguf.GGUFWriter, checkpoint: Path) -> None:
+def _add_tokenizer(writer: gguf.GGUFWriter, checkpoint: Path, third: bool) -> None:
     tokenizer = json.loads((checkpoint / "tokenizer.json").read_bytes())
-    ids: dict[str, int] = tokenizer["model"]["vocab"]
-    special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
+    added: list[dict[str, Any]] = tokenizer["added_tokens"]
+    ids: dict[str, int] = {token["content"]: token["id"] for token in added} | tokenizer["model"]["vocab"]
+    kinds = {t["content"]: gguf.TokenType.CONTROL if t["special"] else gguf.TokenType.USER_DEFINED for t in added}
     tokens = sorted(ids, key=ids.__getitem__)
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre("smaug-bpe" if third else "smollm")
     writer.add_token_list(tokens)
-    writer.add_token_types([gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens])
+    writer.add_token_types([kinds.get(token, gguf.TokenType.NORMAL) for token in tokens])
     # The chat template writes the opening token itself.
     writer.add_add_bos_token(False)
-    gguf.SpecialVocab(checkpoint, load_merges=True).add_to_gguf(writer, quiet=True)
+    vocabulary = gguf.SpecialVocab(checkpoint, load_merges=True)
+    if third:
+        vocabulary.chat_template = _TEMPLATE_WITH_TOOL_CALLS
+    vocabulary.add_to_gguf(writer, quiet=True)
 
 
 def _from_bfloat16(tensor: LocalTensor) -> NDArray[np.float32]:

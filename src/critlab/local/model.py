@@ -23,7 +23,7 @@ from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 
 from critlab.errors import InputError, missing_extra
 from critlab.local.server import CONTEXT_TOKENS, Server, ensure_server, running_server, thread_count
-from critlab.local.weights import FileWeights, Weights, find_weights
+from critlab.local.weights import FileWeights, HubWeights, Weights, find_weights
 
 _PROFILE = OpenAIModelProfile(
     context_window=CONTEXT_TOKENS,
@@ -36,7 +36,7 @@ _PROFILE = OpenAIModelProfile(
 
 
 def local_model(name: str = "local") -> LocalModel:
-    """A model that needs no key: `local`, `local:small`, `local:tiny`, or `local:PATH` for a GGUF file.
+    """A model that needs no key: `local`, `local:large`, `local:small`, `local:tiny`, or `local:PATH` for GGUF.
 
     Nothing is downloaded or started before its first request.
     """
@@ -74,6 +74,15 @@ def choose_model(name: str | None = None) -> Model:
         else:
             problem = f"The model {name} can't be used: {error}"
         raise InputError(problem) from error
+
+
+def require_tools(model: object) -> None:
+    """Refuse a local model that is known never to call a tool. A file of the user's is taken at their word."""
+    if isinstance(model, LocalModel) and isinstance(model.weights, HubWeights) and not model.weights.calls_tools:
+        raise InputError(
+            f"The local model {model.model_name} can't use tools, which editing and `delivery: tools` need: "
+            "choose local:large, a hosted model or a coding agent."
+        )
 
 
 class LocalModel(OpenAIChatModel):

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from critlab.errors import InputError
 
-_CHECKPOINT_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+_CHECKPOINT_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
 _SAMPLE_BYTES = 1 << 20
 
 
@@ -26,6 +26,13 @@ class HubWeights:
     revision: str
     download_size: str
     quantization: str = "Q8_0"
+    shards: int = 1
+    calls_tools: bool = False
+
+    @property
+    def _files(self) -> list[str]:
+        parts = [f"model-{n:05}-of-{self.shards:05}.safetensors" for n in range(1, self.shards + 1)]
+        return [*_CHECKPOINT_FILES, *(parts if self.shards > 1 else ["model.safetensors"])]
 
     @property
     def name(self) -> str:
@@ -70,7 +77,7 @@ class HubWeights:
         """The checkpoint's folder, if another program has already downloaded it."""
         from huggingface_hub import try_to_load_from_cache
 
-        found = [try_to_load_from_cache(self.repository, name, revision=self.revision) for name in _CHECKPOINT_FILES]
+        found = [try_to_load_from_cache(self.repository, name, revision=self.revision) for name in self._files]
         return Path(str(found[0])).parent if all(isinstance(file, str) for file in found) else None
 
     def _download(self, folder: Path) -> Path:
@@ -81,7 +88,7 @@ class HubWeights:
             torn.unlink()
         _tell(f"Downloading {self.repository} ({self.download_size}) from the Hugging Face hub. This happens once.")
         try:
-            for name in _CHECKPOINT_FILES:
+            for name in self._files:
                 hf_hub_download(self.repository, name, revision=self.revision, local_dir=folder)
         except Exception as error:  # The hub's client has no root error: its transports each raise their own.
             if isinstance(error, OSError) and error.errno and not isinstance(error, ConnectionError | TimeoutError):
@@ -143,6 +150,9 @@ _ON_THE_HUB = {
     # Four bits are faster than eight, which is what lets a lab end in minutes on two slow cores.
     "local": HubWeights(
         "HuggingFaceTB/SmolLM2-1.7B-Instruct", "31b70e2e869a7173562077fd711b654946d38674", "3.4 GB", "Q4_0"
+    ),
+    "local:large": HubWeights(
+        "HuggingFaceTB/SmolLM3-3B", "fcdab600285a1a9288ed2b08a38e2499bb9cca79", "6.2 GB", "Q4_0", 2, calls_tools=True
     ),
     "local:small": HubWeights(
         "HuggingFaceTB/SmolLM2-360M-Instruct", "a10cc1512eabd3dde888204e902eca88bddb4951", "724 MB"

@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from critlab.core.digests import digest
+from critlab.core.verdict import Verdict
 from critlab.errors import InputError
 from critlab.results.export_reader import FORMAT, is_export, read_manifest
+from critlab.results.exported_changes import exported, without_test_output
 from critlab.results.restoring import MANIFEST
 from critlab.results.rows import COLUMNS, row_of
 from critlab.results.run import Run
@@ -53,11 +55,11 @@ def _write(run: Run, folder: Path) -> int:
             by_cut = {cut.name: attempt for cut, attempt in zip(cuts, attempts, strict=True)}
             attempt = by_cut[shown]
             name = f"attempts/{_file_name(attempt)}.json"
-            verdicts = {cut: each.verdict.to_dict() for cut, each in by_cut.items() if each.verdict is not None}
+            verdicts = {cut: _shared(each.verdict) for cut, each in by_cut.items() if each.verdict is not None}
             record: dict[str, Any] = {**attempt.key._asdict(), "created": attempt.created, "verdicts": verdicts}
             if grades := store.grades(attempt.key):
-                record["grades"] = [plain(grade) | {"verdict": grade.verdict.to_dict()} for grade in grades]
-            _write_json(folder / name, {**record, "answer": answer_to_dict(attempt.answer)})
+                record["grades"] = [plain(grade) | {"verdict": _shared(grade.verdict)} for grade in grades]
+            _write_json(folder / name, {**record, "answer": answer_to_dict(attempt.answer), **exported(attempt.answer)})
             if not attempt.superseded:
                 table.writerow(map(spreadsheet_safe, (*row_of(attempt), shown, name)))
             count += 1
@@ -73,6 +75,10 @@ def _write(run: Run, folder: Path) -> int:
         }
     _write_json(folder / MANIFEST, manifest)
     return count
+
+
+def _shared(verdict: Verdict) -> dict[str, Any]:
+    return without_test_output(verdict).to_dict()
 
 
 def spreadsheet_safe(value: object) -> object:

@@ -13,6 +13,7 @@ from critlab.core.verdict import Verdict
 from critlab.errors import InputError
 from critlab.files.documents import Document
 from critlab.files.text import read_text
+from critlab.results.exported_changes import ExportedChange, with_changes
 from critlab.results.restoring import MANIFEST, Recorded, restore_run
 from critlab.store.records import About, ArmRecord, Attempt, Charge, Cut, Grade, TaskRecord
 
@@ -41,6 +42,7 @@ class _Transcript(BaseModel):
     verdicts: dict[str, Verdict]
     answer: Answer
     grades: list[Grade] = []
+    changes: dict[str, ExportedChange] | None = None
 
 
 def is_export(path: Path) -> bool:
@@ -64,7 +66,16 @@ def restore_export(folder: Path, out: Path) -> None:
             if unknown := t.verdicts.keys() - cuts:
                 raise document.error(("verdicts",), f"{MANIFEST} has no cut {min(unknown)!r}; export the run again.")
             yield Recorded(
-                Attempt(t.task, t.arm, t.trial, t.answer, None, t.repair, t.retry, created=t.created),
+                Attempt(
+                    t.task,
+                    t.arm,
+                    t.trial,
+                    with_changes(t.answer, t.changes),
+                    None,
+                    t.repair,
+                    t.retry,
+                    created=t.created,
+                ),
                 t.verdicts,
                 t.grades,
             )

@@ -16,7 +16,7 @@ from typing import Any, Literal
 from critlab.core.answer import Answer, ToolEvent
 from critlab.core.verdict import Outcome
 from critlab.results.run import Run
-from critlab.subjects.programs.commands import Mention, mentions
+from critlab.subjects.workspaces.commands import Mention, mentions
 from critlab.subjects.workspaces.startup import is_startup_file
 
 Opened = Literal["yes", "unconfirmed", "no", "unknown"]
@@ -183,6 +183,11 @@ class Auditor:
             for path in self._own([mention.word])
         }
         looked_for = {path for _, mention in named for path in self._meant(mention, self.guidance)}
+        # A repository's files are not listed one by one, so a folder's name tells nothing. Nor does a path that the
+        # sandbox doesn't have, or a look for a start-up file, which Codex's own prompt asks for.
+        edits, walled = "sandbox" in answer.details, answer.details.get("sandbox") in ("bubblewrap", "custom")
+        reached = {path for _, mention in named for path in self._meant(mention, self.withheld)}
+        reached -= {path for path in reached if walled and is_startup_file(posixpath.basename(path))}
 
         pointers = self._pointers(sections)
         opened: Opened = "no"
@@ -198,8 +203,8 @@ class Auditor:
             read=tuple(sorted(read)),
             requested=tuple(sorted(requested - read)),
             looked_for=tuple(sorted(looked_for - loaded - read - requested)),
-            reached_for=tuple(sorted({path for _, mention in named for path in self._meant(mention, self.withheld)})),
-            outside=tuple(sorted({mention.word for _, mention in named if mention.leaves_workspace})),
+            reached_for=tuple(sorted(path for path in reached if not (edits and path.endswith("/")))),
+            outside=tuple(sorted({mention.word for _, mention in named if mention.leaves_workspace and not walled})),
             tools_recorded=answer.tool_events is not None,
         )
 

@@ -50,6 +50,8 @@ class TaskRecord:
     tags: Mapping[str, str] = field(default_factory=dict[str, str])
     history: tuple[dict[str, Any], ...] = ()
     """The `role` and `content` of each turn before the prompt."""
+    workspace: dict[str, str] | None = None
+    """A hash of the task's own starting files, with its sandbox and its set-up."""
 
 
 @dataclass(frozen=True)
@@ -157,8 +159,10 @@ def tupled(data: Mapping[str, Any], *names: str) -> dict[str, Any]:
 
 
 def answer_to_dict(answer: Answer) -> dict[str, Any]:
-    """An answer as JSON data, without what is unknown."""
+    """An answer as JSON data, without what is unknown, and without its files."""
     data = {name: value for name, value in plain(answer).items() if value is not None}
+    data.pop("changes", None)
+    data.pop("starting_files", None)
     if answer.usage is not None:
         data["usage"] = plain(answer.usage)
     if answer.tool_events is not None:
@@ -178,6 +182,6 @@ def answer_from_dict(data: Mapping[str, Any]) -> Answer:
 def erased(data: Mapping[str, Any], redact: Redactor) -> Answer:
     """The answer in some JSON data, with keys erased, and marked if that changed what a grader reads."""
     clean = redact.data(data)
-    if any(clean.get(name) != data.get(name) for name in ("text", "output", "tool_events", "changes")):
-        clean["warnings"] = [*clean.get("warnings", ()), ERASED]
+    if any(clean.get(name) != data.get(name) for name in ("text", "output", "tool_events")):
+        clean["warnings"] = list(dict.fromkeys([*clean.get("warnings", ()), ERASED]))
     return answer_from_dict(clean)

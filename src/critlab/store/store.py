@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -17,6 +18,7 @@ from critlab.core.digests import digest
 from critlab.core.secrets import Redactor
 from critlab.core.verdict import Outcome, Verdict
 from critlab.store import database
+from critlab.store.files import Files
 from critlab.store.records import (
     About,
     ArmRecord,
@@ -65,6 +67,7 @@ class Store:
         self._db = db
         self.folder = folder
         self.redact = Redactor()
+        self.files = Files(partial(self._write, db.execute), folder, self.redact)
         self._failure: sqlite3.Error | None = None
 
     @classmethod
@@ -226,12 +229,16 @@ class Store:
 
     def add_answer(self, key: Key, answer: Answer, created: str) -> tuple[int, Answer]:
         """Store an answer. Returns its id, and the answer as stored, with any key erased."""
+        files, answer = self.files.put(answer)
         data = answer_to_dict(answer)
         transcript = self._encode(data.pop("transcript")) if "transcript" in data else None
         body = _to_json(data)
         if self.redact(body) != body:
-            answer = replace(erased(json.loads(body), self.redact), transcript=json.loads(transcript or "null"))
+            kept: dict[str, Any] = {"changes": answer.changes, "starting_files": answer.starting_files}
+            answer = replace(erased(json.loads(body), self.redact), transcript=json.loads(transcript or "null"), **kept)
             body = _to_json(answer_to_dict(replace(answer, transcript=None)))
+        if files:
+            body = _to_json(json.loads(body) | files)
         row = (*key, created, answer.na_reason, _finite(answer.cost), zlib.crc32(body.encode()), body, transcript)
         cursor = self._write(
             self._db.execute, "INSERT INTO attempts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row
@@ -344,6 +351,8 @@ class Store:
         data = self._decode(body)
         if transcript is not None:
             data["transcript"] = self._decode(transcript)
+        if files := data.pop("files", None):
+            return self.files.restored(answer_from_dict(data), files)
         return answer_from_dict(data)
 
 

@@ -7,7 +7,8 @@ import inspect
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, get_args
+from functools import partial
+from typing import Any, ClassVar, get_args
 
 from pydantic_ai import RunContext, exceptions
 from pydantic_ai.agent import AbstractAgent
@@ -46,6 +47,8 @@ class AgentSubject:
     deps: Any = field(default=None, repr=False)
     deps_factory: Callable[[Request], Any] | None = None
 
+    runs_commands: ClassVar = True
+
     def __post_init__(self) -> None:
         know_types(self.agent.output_type)
 
@@ -53,7 +56,12 @@ class AgentSubject:
         deps = self.deps_factory(request) if self.deps_factory else self.deps
         if self.deps_factory and inspect.isawaitable(deps):
             deps = await deps
-        return await ask(self.agent, request.message, deps=deps, message_history=request.message_history)
+        asking = partial(ask, self.agent, request.message, deps=deps, message_history=request.message_history)
+        if request.workspace and request.workspace.isolation:
+            from critlab.subjects.workspaces.lending import with_a_copy
+
+            return await with_a_copy(request.workspace, lambda copy: asking(workspace=copy))
+        return await asking()
 
     async def prepare(self) -> None:
         await prepare_model(self.agent.model)

@@ -11,7 +11,7 @@ from pydantic_ai.exceptions import UserError
 from pydantic_ai.models import Model
 
 from critlab.errors import InputError
-from critlab.local.model import choose_model, model_name
+from critlab.local.model import choose_model, model_name, require_tools
 from critlab.subjects.guided import GuidedModel
 from critlab.subjects.programs.claude_code import ClaudeCode
 from critlab.subjects.programs.codex import Codex
@@ -50,11 +50,12 @@ def build_subject(
 
     if effort is not None and effort not in _EFFORTS:
         raise InputError(f"The effort of {name} is one of {', '.join(_EFFORTS)}, not {effort!r}.")
-    if prefix == "local" and delivery == "tools":
-        raise InputError("The local model can't use tools: leave `delivery` out, or choose another model.")
+    chosen = _checked(name)
+    if delivery == "tools":
+        require_tools(chosen)
     if delivery == "auto":
         delivery = "inline" if prefix == "local" else "tools"
-    return GuidedModel(_checked(name), delivery, effort, instructions, workspaces, tuple(capabilities), dict(settings))
+    return GuidedModel(chosen, delivery, effort, instructions, workspaces, tuple(capabilities), dict(settings))
 
 
 def _checked(name: str) -> str | Model:

@@ -1,13 +1,13 @@
-"""Any pydantic-ai model as a coding agent's stand-in: it is given a workspace, and tools to read it with."""
+"""Any pydantic-ai model as a coding agent's stand-in: it is given a workspace, and tools to read or edit it."""
 
 from __future__ import annotations
 
 import asyncio
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, cast
+from typing import Any, ClassVar, Literal, cast
 
-from pydantic_ai import Agent
+from pydantic_ai import Agent, UsageLimits
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.models import Model
 from pydantic_ai.settings import ModelSettings
@@ -15,11 +15,17 @@ from pydantic_ai.settings import ModelSettings
 from critlab.core.answer import Answer
 from critlab.core.subject import Request
 from critlab.errors import InputError, StopRunError
-from critlab.local.model import choose_model
+from critlab.local.model import choose_model, require_tools
 from critlab.subjects.agent import ask, describe_agent, estimate_cost, prepare_model
+from critlab.subjects.sandbox.copy import working_copy
+from critlab.subjects.workspaces.editing_tools import EditingTools
 from critlab.subjects.workspaces.reading_tools import ReadingTools
-from critlab.subjects.workspaces.startup import loaded_by_claude
+from critlab.subjects.workspaces.skills import skills
+from critlab.subjects.workspaces.startup import conditional, loaded_by_claude
 from critlab.subjects.workspaces.workspace import Workspace, Workspaces
+
+_MOST_REQUESTS = 200
+_EDITING = "Carry out the request by changing the project's files with your tools. Then say briefly what you did."
 
 
 @dataclass(frozen=True)
@@ -35,25 +41,50 @@ class GuidedModel:
     workspaces: Workspaces = field(default_factory=Workspaces)
     capabilities: Sequence[AbstractCapability[object]] = ()
     settings: Mapping[str, Any] = field(default_factory=dict[str, Any])
+    announces: bool = True
+    """Whether it is told of the workspace's skills, and of the instructions for its folders."""
     _connection: _Connection = field(default_factory=lambda: _Connection(), init=False, repr=False, compare=False)
+
+    runs_commands: ClassVar = True
 
     async def prepare(self) -> None:
         await prepare_model(self.model)
 
+    def require_usable(self, workspace: Workspace) -> None:
+        if workspace.isolation:
+            require_tools(self.model)
+
     async def answer(self, request: Request) -> Answer:
         workspace = self.workspaces.of(request)
-        tools = ReadingTools(workspace)
-        # An arm with no files keeps its tools, so that arms differ in their files alone.
-        toolsets = [tools.toolset()] if self.delivery == "tools" else []
-        loaded = self._loaded(workspace)
+        if workspace.isolation is None:
+            # An arm with no files keeps its tools, so that arms differ in their files alone.
+            return await self._ask(request, workspace, ReadingTools(workspace), offered=self.delivery == "tools")
+        async with working_copy(workspace.snapshot, workspace.isolation) as copy:
+            tools, limits = EditingTools(workspace, copy.workspace), UsageLimits(request_limit=_MOST_REQUESTS)
+            answer = await self._ask(request, workspace, tools, usage_limits=limits, workspace=copy.workspace)
+            return await copy.recorded(answer)
+
+    async def _ask(
+        self,
+        request: Request,
+        files: Workspace,
+        tools: ReadingTools | EditingTools,
+        offered: bool = True,
+        **options: Any,
+    ) -> Answer:
+        loaded, toolsets = self._loaded(files), [tools.toolset()] if offered else []
+        prompt = _prompt(files, loaded, request, _on_demand(files, loaded) if offered and self.announces else "")
         async with self._agent(await self._connection.to(self.model)) as agent:
-            answer = await ask(
-                agent, _prompt(workspace, loaded, request), toolsets=toolsets, message_history=request.message_history
-            )
+            answer = await ask(agent, prompt, toolsets=toolsets, message_history=request.message_history, **options)
         return replace(answer, tool_events=tuple(tools.events), loaded=loaded)
 
     def describe(self) -> dict[str, Any]:
-        return {**describe_agent(self._agent(self.model)), **self.workspaces.describe(), "delivery": self.delivery}
+        facets = {**describe_agent(self._agent(self.model)), **self.workspaces.describe(), "delivery": self.delivery}
+        told = self.announces and self.delivery == "tools" and any(_on_demand(w, ()) for w in self.workspaces.all())
+        return facets | ({"told_of_skills": True} if told else {})
+
+    def as_first_released(self) -> GuidedModel:
+        return replace(self, workspaces=self.workspaces.as_first_released(), announces=False)
 
     def estimate(self, request: Request) -> float | None:
         workspace = self.workspaces.of(request)
@@ -112,8 +143,23 @@ def _with_guidance(workspace: Workspace) -> tuple[str, ...]:
     return tuple(dict.fromkeys((*loaded_by_claude(workspace), *workspace.guidance)))
 
 
-def _prompt(workspace: Workspace, paths: Sequence[str], request: Request) -> str:
-    if not paths:
-        return request.message
+def _on_demand(workspace: Workspace, loaded: Sequence[str]) -> str:
+    """What a coding agent's program would tell it of, or attach when it is needed."""
+    offered = {skill.name: skill for skill in skills(workspace) if skill.offered and skill.path not in loaded}
+    lists = {
+        "This project has skills. When one fits the request, read its file first:": [
+            f"{skill.name} ({skill.path}): {skill.description}" for skill in offered.values()
+        ],
+        "These files hold instructions for parts of the project. Read one before you work on its part:": [
+            path for path in conditional(workspace) if path not in loaded
+        ],
+    }
+    return "".join("\n- ".join([title, *items]) + "\n\n" for title, items in lists.items() if items)
+
+
+def _prompt(workspace: Workspace, paths: Sequence[str], request: Request, on_demand: str = "") -> str:
     files = "".join(f'<file path="{path}">\n{(workspace.text(path) or "").strip()}\n</file>\n\n' for path in paths)
-    return f"These files hold this project's instructions.\n\n{files}The request:\n{request.message}"
+    before = (files and f"These files hold this project's instructions.\n\n{files}") + on_demand
+    if workspace.isolation:
+        before += f"{_EDITING}\n\n"
+    return f"{before}The request:\n{request.message}" if before else request.message

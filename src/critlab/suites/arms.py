@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ from critlab.files.documents import SUFFIXES, Document
 from critlab.files.yaml_tree import Place
 from critlab.judges.rubrics.rubric import Rubric
 from critlab.subjects.workspaces.workspace import Workspace, Workspaces
+from critlab.suites.layout import Layout
 from critlab.suites.suite_file import ArmEntry, Conditions
 
 if TYPE_CHECKING:
@@ -28,10 +30,16 @@ class SuiteArm:
     document: Document = field(repr=False)
     fixtures: Mapping[str, ArmEntry] = field(default_factory=dict[str, ArmEntry])
     """Other workspaces and guidance, for the tasks that name one."""
+    layout: Layout | None = field(default=None, repr=False)
 
     def workspaces(self) -> Workspaces:
         fixtures = {name: self._workspace(entry) for name, entry in self.fixtures.items()}
-        return Workspaces(self._workspace(self.entry), fixtures)
+        default, root = self._workspace(self.entry), self.document.path.parent
+        if self.layout is None:
+            return Workspaces(default, fixtures)
+        guidance = [_beside(root, entry.file) for entry in self.entry.guidance_entries]
+        as_named = None if default.is_repository else partial(Workspace.read, default.folder, guidance)
+        return Workspaces(default, fixtures, self.layout.withheld, as_named)
 
     def build(self, model: str | None, effort: str | None) -> Arm:
         from critlab.local.model import model_name
@@ -52,13 +60,11 @@ class SuiteArm:
             settings=settings,
             delivery=entry.delivery or shared.delivery or "auto",
         )
-        return Arm(self.name, subject, version=entry.version)
+        return Arm(self.name, replace(subject, workspaces=workspaces), version=entry.version)
 
     def _workspace(self, entry: ArmEntry) -> Workspace:
-        root, folder = self.document.path.parent, entry.workspace or self.shared.workspace
-        guidance = [entry.guidance] if isinstance(entry.guidance, str) else entry.guidance
         try:
-            return Workspace.read(_beside(root, folder) if folder else None, [_beside(root, path) for path in guidance])
+            return (self.layout or Layout(self.document)).of_arm(entry, ("arms", self.name))
         except InputError as error:
             raise InputError(f"{self.document.path}, arm {self.name}: {error}") from None
 

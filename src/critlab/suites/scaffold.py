@@ -96,15 +96,22 @@ class Scaffold:
     """Markdown files that the guidance mentions, and that are in neither arm."""
 
 
-def write_suite(guidance: Sequence[Path], out: Path) -> Scaffold:
-    """Write a suite with a cold and a guided arm in the new folder `out`. Nothing else is changed."""
+def sources_of(guidance: Sequence[Path], out: Path) -> tuple[Path, dict[str, Path]]:
+    """The project's folder, and by its place in that each piece of guidance, with what it imports."""
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} already exists, and is never overwritten: choose another folder with --out.")
     if inside := next((path for path in guidance if out.resolve().is_relative_to(path.resolve())), None):
         raise InputError(f"The suite can't lie inside its own guidance, {inside}: choose another folder with --out.")
-    Workspace.read(None, guidance)
-    root = _project_root(guidance[0])
-    sources = _with_imports({str(place_of(path, root)): path for path in guidance}, root)
+    roots = [_project_root(path) for path in guidance]
+    root = next((top for top in roots if top in roots[0].parents and is_startup_file(guidance[0].name)), roots[0])
+    places = [place_of(path, root) for path in guidance]
+    Workspace.read(None, guidance, places)
+    return root, _with_imports(dict(zip(map(str, places), guidance, strict=True)), root)
+
+
+def write_suite(guidance: Sequence[Path], out: Path) -> Scaffold:
+    """Write a suite with a cold and a guided arm in the new folder `out`. Nothing else is changed."""
+    root, sources = sources_of(guidance, out)
     guiding = _snapshot(sources)
     found = sections(Workspace(guiding, tuple(guiding)))
     if not found:
@@ -119,17 +126,18 @@ def write_suite(guidance: Sequence[Path], out: Path) -> Scaffold:
             before = decode(guided.get(name, b""), name).rstrip()
             guided[name] = f"{before}\n\nBefore you answer, read this project's rules in {places}.\n".lstrip().encode()
 
-    # A suite lays guidance over the workspace under its own name, so whatever belongs deeper has to be copied there.
-    copied = [place for place, path in sources.items() if str(place_of(path)) != place]
+    # A suite lays guidance over the workspace under its own name, unless it is copied there or given a place.
+    deeper = [place for place, path in sources.items() if str(place_of(path)) != place]
+    copied = [place for place in deeper if not _is_found_unaided(place)]
     guided |= _snapshot({place: sources[place] for place in copied})
-    named = [
-        f"workspaces/guided/{place}" if place in copied else _path_from(out, path) for place, path in sources.items()
-    ]
+    named = {place: _quoted(path_from(out, path)) for place, path in sources.items()}
+    named |= {place: f"{{file: {named[place]}, as: {_quoted(place)}}}" for place in deeper}
+    named |= {place: _quoted(f"workspaces/guided/{place}") for place in copied}
     for arm, files in (("cold", cold), ("guided", guided)):
         # Version control drops an empty folder.
         Workspace(files if cold else {**files, ".gitkeep": b""}).write(out / "workspaces" / arm)
     text = _SUITE.format(
-        guidance="\n".join(f"      - {_quoted(path)}" for path in named),
+        guidance="\n".join(f"      - {entry}" for entry in named.values()),
         sections="\n".join(f"#   {_quoted(section.id)}  (about {section.tokens:,} tokens)" for section in found),
         first=_quoted(found[0].id),
     )
@@ -189,7 +197,10 @@ def _project_root(guidance: Path) -> Path:
     """The folder that an agent would be started in: the nearest whose start-up file names the guidance."""
     path = located(guidance)
     if is_startup_file(path.name):
-        return path.parents[1] if path.parent.name == ".claude" else path.parent
+        folder, here = path.parents[1] if path.parent.name == ".claude" else path.parent, Path.cwd()
+        # tests/AGENTS.md, named from the top of its repository, holds for tests/ alone.
+        above = (top for top in (folder, *folder.parents) if top.is_relative_to(here))
+        return next((top for top in above if (top / ".git").exists()), folder)
     if (place := place_of(path)).parts[0] in _AGENT_FOLDERS:
         return path.parents[len(place.parts) - 1]
     for folder in path.parents:
@@ -225,7 +236,11 @@ def _with_imports(sources: dict[str, Path], root: Path) -> dict[str, Path]:
 
 
 def _is_found_unaided(path: str) -> bool:
-    return is_startup_file(path) or PurePosixPath(path).parts[0] in _AGENT_FOLDERS
+    return (
+        is_startup_file(path)
+        or is_startup_file(PurePosixPath(path).name)
+        or PurePosixPath(path).parts[0] in _AGENT_FOLDERS
+    )
 
 
 def _left_out(found: Sequence[Section], root: Path, present: Collection[str]) -> list[str]:
@@ -233,7 +248,7 @@ def _left_out(found: Sequence[Section], root: Path, present: Collection[str]) ->
     return sorted(name for name in mentioned if name not in present and (root / name).is_file())
 
 
-def _path_from(folder: Path, path: Path) -> str:
+def path_from(folder: Path, path: Path) -> str:
     return Path(os.path.relpath(located(path), folder.resolve())).as_posix()
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
@@ -13,10 +13,14 @@ from critlab.errors import InputError
 from critlab.experiments.experiment import Experiment
 from critlab.files.documents import Document
 from critlab.files.doubts import warn
+from critlab.grading.command import Command
+from critlab.judges.adapter import adapt
 from critlab.results.export import safe_name
+from critlab.subjects.sandbox.isolation import Isolation, Sandbox
 from critlab.suites import lore_plugin_suite
 from critlab.suites.arms import SuiteArm
 from critlab.suites.as_typed import as_meant
+from critlab.suites.layout import Layout
 from critlab.suites.suite_file import ArmEntry, SuiteFile
 from critlab.suites.tasks import Location as Location, read as read_suite_tasks
 
@@ -39,10 +43,16 @@ class Suite:
     """By task id, the mapping whose `examples` key takes new examples. A lore-plugin suite has none."""
     warnings: tuple[str, ...] = ()
     """Where its file may not say what was meant. Loading gives each as a `FileWarning`."""
+    references: Mapping[str, Path] = field(default_factory=dict[str, Path])
+    """By task id, a change that makes its command pass."""
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> Suite:
-        """Read a suite's folder or file: critlab's own, or lore-plugin's `tasks.json`."""
+    def load(cls, path: str | PathLike[str], *, sandbox: Sandbox = True, setup_network: bool = False) -> Suite:
+        """Read a suite's folder or file: critlab's own, or lore-plugin's `tasks.json`.
+
+        `sandbox` is True for bubblewrap, False for none, or a function that opens a new pydantic-ai workspace.
+        `setup_network` lets the suite's `setup` command use the network.
+        """
         document = Document.read(find_file(Path(path)))
         folder = document.path.resolve().parent.name
         if lore_plugin_suite.recognises(document):
@@ -53,13 +63,20 @@ class Suite:
         spec = document.parse(SuiteFile)
         if spec.baseline is not None and spec.baseline not in spec.arms:
             raise document.error(("baseline",), f"the baseline is one of the arms: {', '.join(spec.arms)}.")
-        tasks, places = read_suite_tasks(spec, document)
+        layout = Layout(document, spec, Isolation(sandbox, setup_network=setup_network))
+        tasks, places = read_suite_tasks(spec, layout)
         _require_distinct(tasks, document)
-        arms = [SuiteArm(name, entry or ArmEntry(), spec, document) for name, entry in spec.arms.items()]
+        arms = [SuiteArm(name, entry or ArmEntry(), spec, document, layout=layout) for name, entry in spec.arms.items()]
         baseline = spec.baseline or arms[0].name
+        entries = spec.tasks if isinstance(spec.tasks, list) else ()
+        references = {entry.id: layout.path(entry.reference) for entry in entries if entry.reference}
         name, limits, warnings = spec.name or folder, tuple(spec.limits), document.warnings()
         warn(warnings)
-        return cls(document.path, name, tasks, arms, baseline, spec.trials, limits, places, warnings)
+        return cls(document.path, name, tasks, arms, baseline, spec.trials, limits, places, warnings, references)
+
+    @property
+    def has_commands(self) -> bool:
+        return any(isinstance(each.source, Command) for task in self.tasks for each in adapt(task.judge, task.id))
 
     @property
     def default_out(self) -> Path:

@@ -13,14 +13,50 @@ class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
 
-class Conditions(_Section):
+class Start(_Section):
+    workspace: str | None = None
+    """A folder. Every attempt works in a fresh copy of it."""
+    commit: str | None = None
+    """The revision of the workspace's repository to start from. By default, its files as they are."""
+    edit: bool | None = None
+    """Whether the agent may change its copy, and run commands in it."""
+
+
+class GuidanceEntry(_Section):
+    """A file or a folder under test, with its place or its revision."""
+
+    file: str
+    place: str | None = Field(None, alias="as")
+    """Its path in the workspace, such as AGENTS.md for AGENTS.old.md."""
+    commit: str | None = None
+    """The revision to read it at."""
+
+
+class CommandEntry(_Section):
+    """Passes if it exits with 0 on the starting files plus the agent's changes, in the sandbox."""
+
+    run: str = Field(min_length=1)
+    hidden: str | None = None
+    """A folder of tests that no agent sees, laid out like the repository."""
+    timeout: float = Field(300, gt=0)
+    """In seconds."""
+    protect: str | list[str] = []
+    """More files whose changes are left out, as patterns like those of .gitignore."""
+
+
+class SkillsEntry(_Section):
+    """Skills that the agent must choose, or must not, by the names of their folders."""
+
+    chosen: str | list[str] = []
+    not_chosen: str | list[str] = []
+
+
+class Conditions(Start):
     model: str | None = None
     """local, a pydantic-ai model such as anthropic:claude-sonnet-5, claude-code:MODEL or codex:MODEL."""
     effort: Literal["minimal", "low", "medium", "high", "xhigh", "max"] | None = None
     instructions: str | None = None
     """The system prompt."""
-    workspace: str | None = None
-    """A folder. Every attempt works in a fresh copy of it."""
     settings: dict[str, JsonValue] | None = None
     """pydantic-ai model settings, such as temperature and max_tokens."""
     local_settings: dict[str, JsonValue] | None = None
@@ -32,12 +68,17 @@ class Conditions(_Section):
 class ArmEntry(Conditions):
     """One of the conditions compared. What it leaves out is the suite's."""
 
-    guidance: str | list[str] = []
+    guidance: str | GuidanceEntry | list[str | GuidanceEntry] = []
     """The files or folders under test, laid over the workspace."""
     capabilities: list[str | dict[str, Any]] = []
     """As in a pydantic-ai agent spec; Reflect, BestOf and Guard are known."""
     version: str | None = None
     """Change it to keep new answers apart from old ones after a change that critlab can't see."""
+
+    @property
+    def guidance_entries(self) -> list[GuidanceEntry]:
+        given = self.guidance if isinstance(self.guidance, list) else [self.guidance]
+        return [GuidanceEntry.model_validate({"file": each}) if isinstance(each, str) else each for each in given]
 
 
 class CriticEntry(_Section):
@@ -64,7 +105,7 @@ class TaskTable(_Section):
     """The column of right answers, if it does."""
 
 
-class TaskEntry(_Section):
+class TaskEntry(Start):
     """A prompt that tempts one mistake and never names the fix."""
 
     id: str = Field(min_length=1)
@@ -85,6 +126,13 @@ class TaskEntry(_Section):
     """The conversation before the prompt: a role (user or assistant) and a content for each turn."""
     examples: Examples | None = None
     """Answers to this task, added to the rubric's own examples."""
+    command: str | CommandEntry | None = None
+    """Tests or a linter to run on the agent's changes. By default, the suite's."""
+    setup: str | None = None
+    """In place of the suite's."""
+    reference: str | None = None
+    """A patch, or a folder of files, that makes the command pass."""
+    skills: SkillsEntry | None = None
 
 
 class SuiteFile(Conditions):
@@ -103,5 +151,9 @@ class SuiteFile(Conditions):
     """For each task that has none of its own."""
     critic: CriticEntry | None = None
     """For each task that has none of its own."""
+    command: str | CommandEntry | None = None
+    """For each task that has none of its own."""
+    setup: str | None = None
+    """A command that makes the workspace ready, such as one that installs dependencies."""
     limits: list[str] = []
     """What the suite does not show. Every report prints these."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -11,13 +12,16 @@ from critlab.design.task import Task
 from critlab.errors import InputError
 from critlab.files.documents import Document
 from critlab.files.yaml_tree import Place
+from critlab.grading.command import Command
+from critlab.grading.skill_choice import SkillChoice
 from critlab.judges.adapter import AnyGrader, OneGrader
 from critlab.judges.rubrics import rubric_file
 from critlab.judges.rubrics.checks import RubricError
 from critlab.judges.rubrics.rubric import Rubric
 from critlab.judges.rubrics.rubric_file import RubricFile
 from critlab.suites.arms import load_beside
-from critlab.suites.suite_file import CriticEntry, SuiteFile, TaskEntry, TaskTable
+from critlab.suites.layout import Layout
+from critlab.suites.suite_file import CommandEntry, CriticEntry, SuiteFile, TaskEntry, TaskTable
 
 if TYPE_CHECKING:
     from critlab.agents.critic import Critic
@@ -30,13 +34,14 @@ class Location(NamedTuple):
     place: Place
 
 
-def read(spec: SuiteFile, document: Document) -> tuple[list[Task], dict[str, Location]]:
+def read(spec: SuiteFile, layout: Layout) -> tuple[list[Task], dict[str, Location]]:
     """The tasks, and by id the mapping whose `examples` key takes new examples."""
+    document = layout.document
     rubric, critic = _rubric(spec.rubric, document, (), "rubric"), _critic(spec.critic, document, ())
     if not isinstance(spec.tasks, list):
         table = TaskTable(file=spec.tasks) if isinstance(spec.tasks, str) else spec.tasks
         path = document.path.parent / table.file.replace("\\", "/")
-        graders = _together([rubric, critic], document, ("tasks",))
+        graders = _together([rubric, _command(spec, spec, layout, ()), critic], document, ("tasks",))
         tasks = read_tasks(path, graders, prompt=table.prompt, expected_output=table.expected_output)
         shared = Location(document.path, ("rubric",))
         return tasks, {task.id: shared for task in tasks if isinstance(spec.rubric, RubricFile)}
@@ -44,14 +49,17 @@ def read(spec: SuiteFile, document: Document) -> tuple[list[Task], dict[str, Loc
         entry.id: Location(document.path, ("tasks", index, *(("rubric",) if _has_own_examples(entry) else ())))
         for index, entry in enumerate(spec.tasks)
     }
-    return [_task(entry, rubric, critic, document, ("tasks", at)) for at, entry in enumerate(spec.tasks)], places
+    return [_task(entry, spec, rubric, critic, layout, ("tasks", at)) for at, entry in enumerate(spec.tasks)], places
 
 
 def _has_own_examples(entry: TaskEntry) -> bool:
     return isinstance(entry.rubric, RubricFile) and entry.examples is None
 
 
-def _task(entry: TaskEntry, rubric: Rubric | None, critic: Critic | None, document: Document, place: Place) -> Task:
+def _task(
+    entry: TaskEntry, spec: SuiteFile, rubric: Rubric | None, critic: Critic | None, layout: Layout, place: Place
+) -> Task:
+    document = layout.document
     rubric = _rubric(entry.rubric, document, place, entry.id, entry.expected_output) or rubric
     if entry.examples:
         if rubric is None:
@@ -63,7 +71,11 @@ def _task(entry: TaskEntry, rubric: Rubric | None, critic: Critic | None, docume
             rubric = replace(rubric, good=(*rubric.good, *good), bad=(*rubric.bad, *bad))
         except RubricError as error:
             raise document.error((*place, "examples"), error.problem) from None
-    graders = _together([rubric, _critic(entry.critic, document, place) or critic], document, place)
+    command, start = _command(entry, spec, layout, place), layout.of_task(entry, place)
+    if entry.reference and command is None:
+        raise document.error((*place, "reference"), "a reference proves a `command`, and this task has none. Add one.")
+    given = [rubric, _skills(entry, document, place), command, _critic(entry.critic, document, place) or critic]
+    graders = _together(given, document, place)
     try:
         return Task(
             entry.id,
@@ -74,14 +86,17 @@ def _task(entry: TaskEntry, rubric: Rubric | None, critic: Critic | None, docume
             expected_output=entry.expected_output,
             tags=entry.tags,
             message_history=entry.message_history,
+            workspace=start,
         )
     except InputError as error:
         raise document.error(place, str(error)) from None
 
 
-def _together(given: list[OneGrader | None], document: Document, place: Place) -> AnyGrader:
+def _together(given: Sequence[OneGrader | None], document: Document, place: Place) -> AnyGrader:
     if not (graders := [grader for grader in given if grader is not None]):
-        raise document.error(place, "the key `rubric` is missing: add it, or a `critic`, here or at the suite's top.")
+        raise document.error(
+            place, "the key `rubric` is missing: add it, a `critic` or a `command`, here or at the suite's top."
+        )
     return graders[0] if len(graders) == 1 else graders
 
 
@@ -95,6 +110,34 @@ def _rubric(
         if entry is None
         else rubric_file.build(Rubric, entry, document, (*place, "rubric"), name=name, expected=expected)
     )
+
+
+def _command(owner: TaskEntry | SuiteFile, spec: SuiteFile, layout: Layout, place: Place) -> Command | None:
+    if (given := owner.command or spec.command) is None:
+        return None
+    place = (*place, "command") if owner.command else ("command",)
+    if not layout.is_edited(owner):
+        raise layout.document.error(place, "a command is run on an agent's changes: add `edit: true` for every arm.")
+    entry = CommandEntry.model_validate({"run": given}) if isinstance(given, str) else given
+    try:
+        return Command(
+            entry.run,
+            hidden=layout.path(entry.hidden) if entry.hidden else None,
+            timeout=entry.timeout,
+            protect=entry.protect,
+            setup=owner.setup or spec.setup,
+            sandbox=layout.isolation.sandbox,
+            setup_network=layout.isolation.setup_network,
+        )
+    except InputError as error:
+        raise layout.document.error(place, str(error)) from None
+
+
+def _skills(entry: TaskEntry, document: Document, place: Place) -> SkillChoice | None:
+    try:
+        return entry.skills and SkillChoice(chosen=entry.skills.chosen, not_chosen=entry.skills.not_chosen)
+    except InputError as error:
+        raise document.error((*place, "skills"), str(error)) from None
 
 
 def _critic(entry: CriticEntry | None, document: Document, place: Place) -> Critic | None:

@@ -15,6 +15,7 @@ from critlab.judges.exact_read import ExactRead
 from critlab.judges.text.fences import with_line_feeds
 from critlab.reports.document import printable
 from critlab.reports.figures import dollars, percent
+from critlab.reports.html.editing import commands_of, diff_of
 from critlab.reports.html.marking import Stretch, changes, with_evidence
 from critlab.results.drafts import Draft, drafts_of
 from critlab.results.mechanism import Finding, audit_run
@@ -93,7 +94,7 @@ def _attempt(
         answer.cost and dollars(answer.cost),
         attempt.verdict is not None and attempt.verdict.model and f"graded by {attempt.verdict.model}",
     ]
-    events = answer.tool_events or ()
+    events, checks = answer.tool_events or (), () if attempt.verdict is None else attempt.verdict.checks
     tools = list(map(_tool_call, events))
     if len(tools) > _MOST_TOOL_CALLS:
         tools[_MOST_TOOL_CALLS:] = [f"… and {len(tools) - _MOST_TOOL_CALLS:,} more"]
@@ -103,6 +104,8 @@ def _attempt(
         "facts": printable(" · ".join(fact for fact in facts if isinstance(fact, str))),
         "notes": [_note(text) for text in (*answer.warnings, *(_mechanism(finding) if finding else ()))],
         "tools": list(map(_note, tools)),
+        "diff": _compact(diff_of(answer, checks)),
+        "commands": _compact(commands_of(answer, checks)),
         "drafts": list(_drafts(drafts_of(attempt, judge, expected))),
     }
     return {key: value for key, value in shown.items() if value}

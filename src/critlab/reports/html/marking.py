@@ -19,7 +19,7 @@ _LEAST_LIKENESS = 0.4
 
 class Stretch(NamedTuple):
     text: str
-    mark: Literal["", "pass", "fail", "added", "removed"] = ""
+    mark: Literal["", "pass", "fail", "added", "removed", "heading"] = ""
     checks: tuple[int, ...] = ()
     """The positions of the checks whose evidence it is."""
 

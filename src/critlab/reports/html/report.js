@@ -110,6 +110,7 @@ let viewed;
 
 function marked(stretches) {
   const stretch = ([text, mark, checks]) => {
+    if (mark === "heading") return make("b", {}, text);
     if (mark === "added" || mark === "removed") return make(mark === "added" ? "ins" : "del", {}, text);
     return make("mark", { className: mark, tabIndex: -1, checks }, text);
   };
@@ -129,18 +130,21 @@ function checkItem([id, passed, message, evidence, line], marks) {
     " ",
     marks.length
       ? make("button", { type: "button", title: evidence, onclick: () => marks[0].focus() }, label)
-      : evidence && make("code", {}, evidence),
+      : evidence && make(evidence.includes("\n") ? "pre" : "code", {}, evidence),
   );
 }
 
-function graded({ detail, checks = [], text = [] }) {
+function graded({ detail, checks = [], text = [], diff, commands }) {
   const shown = marked(text);
-  const marks = [...shown.querySelectorAll("mark")];
+  const part = (title, lines) => lines && folded(title, { className: "work", open: true }, marked(lines));
+  const work = [part("Changes", diff), part("Commands", commands)].filter(Boolean);
+  const marks = [...work, shown].flatMap((each) => [...each.querySelectorAll("mark")]);
   const item = (check, index) => checkItem(check, marks.filter((mark) => mark.checks.includes(index)));
   return [
     detail && make("p", { className: "warning" }, detail),
     checks.length && make("ul", { className: "checks" }, checks.map(item)),
     text.length ? shown : make("p", { className: "quiet" }, "No text."),
+    ...work,
   ];
 }
 

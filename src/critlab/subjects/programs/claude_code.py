@@ -16,8 +16,11 @@ from pydantic import BaseModel, Field
 from critlab.core.answer import Answer, ToolEvent, Usage
 from critlab.core.subject import Request
 from critlab.errors import RateLimitError, StopRunError
-from critlab.subjects.programs.program import Invocation, Program, relative, workspace_path
-from critlab.subjects.programs.sightings import Sightings
+from critlab.subjects.programs.editing import Confinement, confine_claude, used_shell
+from critlab.subjects.programs.program import Invocation, Program, counting, relative, workspace_path
+from critlab.subjects.sandbox.copy import Copy
+from critlab.subjects.workspaces.sightings import Sightings, ending
+from critlab.subjects.workspaces.skills import FOR_CLAUDE, skills
 from critlab.subjects.workspaces.startup import at_paths, attached_by_claude, loaded_by_claude
 from critlab.subjects.workspaces.workspace import Workspace
 
@@ -27,6 +30,10 @@ _PERSONAL = re.compile(r"CLAUDE.*|ANTHROPIC_MODEL|MAX_THINKING_TOKENS")
 _CONNECTION = re.compile(
     r"CLAUDE_CONFIG_DIR|CLAUDE_CODE_(?:OAUTH_TOKEN|USE_\w+|SKIP_\w+_AUTH|CLIENT_\w+|CERT_STORE|GIT_BASH_PATH"
     r"|MAX_RETRIES|DISABLE_NONESSENTIAL_TRAFFIC)"
+)
+_EDITING = (
+    *("--tools", "Read,Grep,Glob,Skill,Edit,Write,Bash", "--allowed-tools", "Bash"),
+    *("--permission-mode", "acceptEdits", "--permission-prompts", "none"),
 )
 _RESUME = "Output token limit hit"
 _FINISH_REASONS = {"max_tokens": "length", "model_context_window_exceeded": "length", "refusal": "content_filter"}
@@ -57,6 +64,7 @@ class _Turn(BaseModel):
 
     message: _Message
     error: str | None = None
+    tool_use_result: Any = None
     is_synthetic: bool = Field(False, alias="isSynthetic")
 
     @property
@@ -108,23 +116,33 @@ class ClaudeCode(Program):
     def loaded(self, workspace: Workspace) -> tuple[str, ...]:
         return loaded_by_claude(workspace)
 
-    def invocation(self, workspace: Workspace, root: Path) -> Invocation:
+    def invocation(self, workspace: Workspace, root: Path, copy: Copy | None = None) -> Invocation:
+        confined = confine_claude(copy) if copy else Confinement()
         # The variable beats the flag, and a workspace's settings can set it. These settings beat the workspace's.
         forced = {
             "CLAUDE_CODE_NO_MODEL_FALLBACK": "1",
+            **confined.environment,
             **({"CLAUDE_CODE_EFFORT_LEVEL": self.effort} if self.effort else {}),
         }
         arguments = [
             *("--print", "--model", self.model, "--verbose"),
             *("--input-format", "stream-json", "--output-format", "stream-json"),
             # --tools restricts, and keeps reads inside the folder; --allowed-tools would only grant.
-            *("--tools", "Read,Grep,Glob,Skill", "--setting-sources", "project", "--strict-mcp-config"),
-            *("--no-session-persistence", "--settings", json.dumps({**_SETTINGS, "env": forced})),
+            *(_EDITING if copy else ("--tools", "Read,Grep,Glob,Skill")),
+            *("--setting-sources", "project", "--strict-mcp-config"),
+            *("--no-session-persistence", "--settings", json.dumps({**_SETTINGS, **confined.settings, "env": forced})),
             *(("--effort", self.effort) if self.effort else ()),
             *((f"--append-system-prompt={self.instructions}",) if self.instructions else ()),
         ]
         kept = {k: v for k, v in os.environ.items() if _CONNECTION.fullmatch(k) or not _PERSONAL.fullmatch(k)}
-        return Invocation(arguments, {**kept, **forced, "DISABLE_AUTOUPDATER": "1"})
+        return Invocation(arguments, {**kept, **forced, "DISABLE_AUTOUPDATER": "1"}, confined.before)
+
+    def check_confined(self, answer: Answer, copy: Copy) -> None:
+        ran = any(event.action == "shell" and event.status == "ok" for event in answer.tool_events or ())
+        if ran and not used_shell(copy).exists():
+            raise StopRunError(
+                f"This `claude` ran a command outside the sandbox. Update it (npm install -g {self.package})."
+            )
 
     def standard_input(self, message: str) -> str:
         # Its settings are the only place where it tells which effort it sends.
@@ -172,7 +190,8 @@ class ClaudeCode(Program):
             return replace(
                 answer, text=_cut_off_pieces(turns) + (result.result or ""), finish_reason=cut_short or "stop"
             )
-        _raise_if_fatal(result, errors, events)
+        with counting(answer.cost):
+            _raise_if_fatal(result, errors, events)
         # Starting again would lose the bill, and the program has already waited as long as it will.
         if result.api_error_status in (429, 502, 503, 504, 529) and not any(map(self.is_reply, events)):
             raise RateLimitError(f'Claude Code said: "{result.result}"')
@@ -236,12 +255,14 @@ def _family(model: str) -> str:
 def _tool_events(turns: Sequence[_Turn], workspace: Workspace, root: str) -> Iterator[ToolEvent]:
     blocks = [block for turn in turns for block in turn.blocks]
     outcomes = {block.tool_use_id: block for block in blocks if block.type == "tool_result"}
+    extras = {block.tool_use_id: turn.tool_use_result for turn in turns for block in turn.blocks}
     sightings = Sightings(workspace)
     for call in (block for block in blocks if block.type == "tool_use"):
         outcome = outcomes.get(call.id)
         status = "unknown" if outcome is None else "failed" if outcome.is_error else "ok"
         path = workspace_path(str(call.input.get("file_path") or call.input.get("path") or "."), root)
         shown: tuple[str, ...] | None
+        said = outcome.output if outcome and outcome.is_error else None
         match call.name:
             case "Read":
                 action, shown = "read", (path, *attached_by_claude(workspace, path)) if path in workspace.files else ()
@@ -252,8 +273,33 @@ def _tool_events(turns: Sequence[_Turn], workspace: Workspace, root: str) -> Ite
                 # By default it prints only the names of files.
                 action, shown = "search", sightings.shown(relative(outcome.output, root), [path]) if outcome else ()
             case "Skill":
-                path = f".claude/skills/{call.input.get('skill')}/SKILL.md"
+                name = str(call.input.get("skill"))
+                known = (skill.path for skill in skills(workspace, FOR_CLAUDE) if skill.is_called(name))
+                path = next(known, f".claude/skills/{name}/SKILL.md")
                 action, shown = "read", (path,) if path in workspace.files else None
+            case "Edit" | "Write":
+                action, shown = "other", ()
+            case "Bash":
+                command, output = str(call.input.get("command", "")), outcome.output if outcome else ""
+                code = _exit_code(outcome, extras.get(call.id))
+                command, result = relative(command, root), {"exit_code": code, "output": ending(output)}
+                shown = sightings.shown_by(command, relative(output, root), succeeded=code == 0) if outcome else None
+                yield ToolEvent(call.name, "shell", command, "failed" if code else status, shown, call.input, result)
+                continue
             case _:
                 action, path, shown = "other", json.dumps(call.input), None
-        yield ToolEvent(call.name, action, path, status, {"ok": shown, "failed": (), "unknown": None}[status])
+        shown = {"ok": shown, "failed": (), "unknown": None}[status]
+        yield ToolEvent(call.name, action, path, status, shown, call.input, said)
+
+
+def _exit_code(outcome: _Block | None, extra: object) -> int | None:
+    if outcome is None or outcome.is_error:
+        stated = re.match(r"Exit code (\d+)", outcome.output if outcome else "")
+        return stated and int(stated[1])
+    match extra:
+        case {"interrupted": True} | {"backgroundTaskId": str()}:
+            return None
+        case {"returnCodeInterpretation": str()}:  # Exit code 1 of grep, diff and the like, which it calls no error.
+            return 1
+        case _:
+            return 0

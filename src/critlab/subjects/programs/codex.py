@@ -7,7 +7,6 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -15,11 +14,16 @@ from pydantic import BaseModel
 
 from critlab.core.answer import Answer, ToolEvent, Usage
 from critlab.core.pricing import price
-from critlab.core.secrets import remember_key
+from critlab.core.secrets import Redactor, remember_key
+from critlab.core.subject import Request
 from critlab.errors import RateLimitError, StopRunError
-from critlab.subjects.programs.commands import mentions, unwrap
-from critlab.subjects.programs.program import Invocation, Program, parse_events, relative
-from critlab.subjects.programs.sightings import Sightings
+from critlab.subjects.programs.codex_log import BILLED, COMMAND, from_log, with_unreported
+from critlab.subjects.programs.editing import Confinement, confine_codex
+from critlab.subjects.programs.program import Invocation, Program, counting, parse_events, relative
+from critlab.subjects.sandbox.copy import Copy
+from critlab.subjects.workspaces.commands import unwrap
+from critlab.subjects.workspaces.sightings import Sightings, ending
+from critlab.subjects.workspaces.skills import named_with_a_dollar
 from critlab.subjects.workspaces.startup import loaded_by_codex
 from critlab.subjects.workspaces.workspace import Workspace
 
@@ -45,10 +49,10 @@ _CONFIG: dict[str, object] = {
 }
 _MOST_LOADED_BYTES = 32 * 1024
 _NOT_TOOLS = ("agent_message", "reasoning", "error", "todo_list")
-_BILLED = "token_usage_record"
 _BUSY = re.compile(r"status:? (?:429|50[234]|529)\b|rate limit|at capacity|high demand", re.IGNORECASE)
 _REFUSED = re.compile(r"status:? (?:4\d\d|503|529)\b|invalid_request_error")
 _ORDINARY_CONTEXT = 100_000
+_NO_SANDBOX = "Codex's sandbox could not start on this machine, so it could read no file."
 _LOG_IN = "Codex is not logged in: run `codex login`, or set OPENAI_API_KEY."
 
 
@@ -60,6 +64,8 @@ class _Item(BaseModel):
     command: str = ""
     aggregated_output: str = ""
     status: str = ""
+    exit_code: int | None = None
+    changes: list[dict[str, Any]] = []
 
 
 class _Usage(BaseModel):
@@ -85,12 +91,22 @@ class Codex(Program):
     efforts: ClassVar = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
     prompt_tokens: ClassVar = 7000
 
+    async def answer(self, request: Request) -> Answer:
+        answer = await super().answer(request)
+        named = named_with_a_dollar(request.message, self.workspaces.of(request))
+        return replace(answer, loaded=(*(answer.loaded or ()), *(skill.path for skill in named)))
+
+    def check_confined(self, answer: Answer, copy: Copy) -> None:
+        if _NO_SANDBOX in answer.warnings and not any(event.status == "ok" for event in answer.tool_events or ()):
+            raise StopRunError(f"{_NO_SANDBOX} It needs unprivileged user namespaces: allow them.")
+
     def loaded(self, workspace: Workspace) -> tuple[str, ...]:
         return loaded_by_codex(workspace)
 
-    def invocation(self, workspace: Workspace, root: Path) -> Invocation:
+    def invocation(self, workspace: Workspace, root: Path, copy: Copy | None = None) -> Invocation:
+        confined = confine_codex(copy, self.path()) if copy else Confinement()
         # Codex loads the AGENTS.md and the skills of its home whatever its flags say, so it is given a new one.
-        home, temporary = root.parent / "home", root.parent / "tmp"
+        home, temporary = root.parent / "codex-home", root.parent / "codex-tmp"
         codex_home = home / ".codex"
         codex_home.mkdir(parents=True)
         temporary.mkdir()
@@ -101,7 +117,12 @@ class Codex(Program):
 
         login = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").absolute() / "auth.json"
         key = os.environ.get("CODEX_API_KEY") or (None if login.is_file() else os.environ.get("OPENAI_API_KEY"))
-        config = {**_CONFIG, "model_reasoning_effort": self.effort, "developer_instructions": self.instructions}
+        config = {
+            **_CONFIG,
+            **confined.settings,
+            "model_reasoning_effort": self.effort,
+            "developer_instructions": self.instructions,
+        }
         if key:
             environment["CODEX_API_KEY"] = key
         elif login.is_file():
@@ -127,12 +148,13 @@ class Codex(Program):
         (codex_home / "config.toml").write_text("".join(lines), encoding="utf-8")
         arguments = [
             *("exec", "--json", "--ignore-rules", "--skip-git-repo-check"),
-            *("--sandbox", "read-only", "--model", self.model, "-"),
+            *(() if copy else ("--sandbox", "read-only")),
+            *("--model", self.model, "-"),
         ]
-        return Invocation(arguments, environment)
+        return Invocation(arguments, environment | confined.environment, confined.before)
 
     def is_reply(self, event: dict[str, Any]) -> bool:
-        return event.get("type") == _BILLED or ("item" in event and event["item"].get("type") != "error")
+        return event.get("type") == BILLED or ("item" in event and event["item"].get("type") != "error")
 
     def refusal(self, event: dict[str, Any]) -> RateLimitError | None:
         said = str(event.get("message")) if event.get("type") == "error" else ""
@@ -141,10 +163,11 @@ class Codex(Program):
         )
 
     def logged_events(self, root: Path) -> list[dict[str, Any]]:
-        # It prints only a sum of its usage, and none at all for a turn that fails. Its log has each request.
-        logs = sorted((root.parent / "home/.codex/sessions").rglob("*.jsonl"))
-        events = (event for log in logs for event in parse_events(log.read_text("utf-8", "replace")))
-        return [{"type": _BILLED, **event["payload"]} for event in events if event.get("type") == _BILLED]
+        # It prints only a sum of its usage, none for a turn that fails, and not every command. Its log has them all.
+        logs = sorted((root.parent / "codex-home/.codex/sessions").rglob("*.jsonl"))
+        return [
+            event for log in logs for event in from_log(parse_events(Redactor()(log.read_text("utf-8", "replace"))))
+        ]
 
     def interpret(self, events: Sequence[dict[str, Any]], workspace: Workspace, root: str) -> Answer:
         # An item's last event holds its outcome.
@@ -159,16 +182,18 @@ class Codex(Program):
             if len(workspace.files[path]) > _MOST_LOADED_BYTES
         ]
         if any(item.aggregated_output.startswith("bwrap:") for item in items):
-            warnings.append("Codex's sandbox could not start on this machine, so it could read no file.")
+            warnings.append(_NO_SANDBOX)
         answer = Answer(
             # Its events name no model, unless it was rerouted.
             model=reroutes[-1][1] if reroutes else self.model,
             effort=self.effort,
-            tool_events=tuple(_tool_events(list(items), workspace, root)),
+            tool_events=tuple(
+                _tool_events([_Item.model_validate(each) for each in with_unreported(events)], workspace, root)
+            ),
             warnings=tuple(warnings),
-            transcript=[event for event in events if event.get("type") not in ("item.started", _BILLED)],
+            transcript=[event for event in events if event.get("type") not in ("item.started", BILLED, COMMAND)],
         )
-        billed = [_Billed.model_validate({"model": self.model, **e}) for e in events if e.get("type") == _BILLED]
+        billed = [_Billed.model_validate({"model": self.model, **e}) for e in events if e.get("type") == BILLED]
         if billed:
             costs = [price(f"{self.provider}:{request.model}", _total([request.usage], 1)) for request in billed]
             cost = None if None in costs else sum(filter(None, costs), 0.0)
@@ -177,7 +202,8 @@ class Codex(Program):
             return replace(answer, error="`codex` ended without finishing its turn.", finish_reason="error", cost=None)
         if closing["type"] == "turn.failed":
             message = str(closing.get("error", {}).get("message", "The turn failed."))
-            finish_reason, replied = _finish_reason(message), any(map(self.is_reply, events))
+            with counting(answer.cost):
+                finish_reason, replied = _finish_reason(message), any(map(self.is_reply, events))
             # Starting again would lose the bill, and the program has already waited as long as it will.
             if _BUSY.search(message) and not replied:
                 raise RateLimitError(f'Codex said: "{message}"')
@@ -233,16 +259,14 @@ def _tool_events(items: Sequence[_Item], workspace: Workspace, root: str) -> Ite
         status = (
             "ok" if item.status == "completed" else "failed" if item.status in ("failed", "declined") else "unknown"
         )
-        if item.type != "command_execution":
+        if item.type == "file_change":
+            changes = [{**each, "path": relative(str(each.get("path")), root)} for each in item.changes]
+            paths = " ".join(each["path"] for each in changes)
+            yield ToolEvent("apply_patch", "other", paths, status, (), {"changes": changes})
+        elif item.type == "command_execution":
+            command, output = relative(unwrap(item.command), root), relative(item.aggregated_output, root)
+            shown = None if status == "unknown" else sightings.shown_by(command, output, succeeded=status == "ok")
+            result = {"exit_code": item.exit_code, "output": ending(item.aggregated_output)}
+            yield ToolEvent("shell", "shell", command, status, shown, {"command": command}, result)
+        else:
             yield ToolEvent(item.type, "other", "", status)
-            continue
-        event = ToolEvent("shell", "shell", relative(unwrap(item.command), root), status)
-        if status == "unknown":
-            yield event
-            continue
-        reads = [mention for mention in mentions(event) if mention.intent in ("read", "search")]
-        named = {path for path in workspace.files for mention in reads if fnmatchcase(path, mention.word)}
-        shown = sightings.shown(relative(item.aggregated_output, root), named)
-        # Output that matches no line of a file that was read has been through a filter, and may still be that file.
-        filtered = named and not shown and status == "ok" and item.aggregated_output.strip()
-        yield replace(event, shown=None if filtered else shown)

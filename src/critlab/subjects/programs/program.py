@@ -8,7 +8,8 @@ import re
 import shutil
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar
@@ -18,8 +19,10 @@ from critlab.core.pricing import price
 from critlab.core.secrets import Redactor
 from critlab.core.subject import Request
 from critlab.errors import InputError, RateLimitError, StopRunError
-from critlab.subjects.programs.process import Finished, run_program
-from critlab.subjects.workspaces.workspace import Workspace, Workspaces
+from critlab.subjects.sandbox import bubblewrap
+from critlab.subjects.sandbox.copy import Copy, working_copy
+from critlab.subjects.sandbox.process import Finished, run_program
+from critlab.subjects.workspaces.workspace import Workspace, Workspaces, neutral_folder
 
 # A typical attempt, for estimates: it looks around, reads, and answers.
 _TYPICAL_REQUESTS = 3
@@ -30,6 +33,8 @@ _TYPICAL_OUTPUT_TOKENS = 1500
 class Invocation:
     arguments: Sequence[str]
     environment: Mapping[str, str]
+    before: Sequence[str] = ()
+    """What the program's command line is appended to."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,7 @@ class Program(ABC):
     instructions: str | None = None
     workspaces: Workspaces = field(default_factory=Workspaces)
 
+    runs_commands: ClassVar = True
     prefix: ClassVar[str]
     """What `--model` calls it."""
     executable: ClassVar[str]
@@ -62,8 +68,8 @@ class Program(ABC):
         """The files that the program loads unasked."""
 
     @abstractmethod
-    def invocation(self, workspace: Workspace, root: Path) -> Invocation:
-        """How to start the program in `root`, with everything personal kept out."""
+    def invocation(self, workspace: Workspace, root: Path, copy: Copy | None = None) -> Invocation:
+        """How to start the program in `root`, with everything personal kept out. With a `copy`, it may edit."""
 
     @abstractmethod
     def interpret(self, events: Sequence[dict[str, Any]], workspace: Workspace, root: str) -> Answer:
@@ -84,32 +90,53 @@ class Program(ABC):
         """What the program wrote to its own log, and did not print."""
         return []
 
+    def check_confined(self, answer: Answer, copy: Copy) -> None:  # noqa: B027  Most have nothing to check.
+        """Stop the run if the program did not run its commands as it was told to."""
+
+    def require_usable(self, workspace: Workspace) -> None:
+        if workspace.isolation and workspace.isolation.kind == "custom":
+            raise InputError(f"{self.prefix} runs on this machine, so it can't use a sandbox of yours: leave that out.")
+
     async def answer(self, request: Request) -> Answer:
-        path = shutil.which(self.executable)
-        if path is None:
+        workspace = self.workspaces.of(request)
+        if (isolation := workspace.isolation) is None:
+            with workspace.laid_out() as root:
+                return await self._ask(request, workspace, root, None)
+        self.require_usable(workspace)
+        if isolation.kind == "bubblewrap":
+            bubblewrap.require_nesting()
+        async with working_copy(workspace.snapshot, isolation, None if isolation.sandbox else neutral_folder()) as copy:
+            answer = await self._ask(request, workspace, copy.root, copy)
+            self.check_confined(answer, copy)
+            return await copy.recorded(answer)
+
+    def path(self) -> Path:
+        if (path := shutil.which(self.executable)) is None:
             raise StopRunError(
                 f"{self.prefix}:{self.model} needs the program `{self.executable}`, which is not on PATH. "
                 f"Install it (npm install -g {self.package}) and log in."
             )
-        workspace = self.workspaces.of(request)
-        with workspace.laid_out() as root:
-            invocation = self.invocation(workspace, root)
-            command = [str(Path(path).absolute()), *invocation.arguments]
-            environment = {**invocation.environment, "PWD": str(root), "OLDPWD": str(root)}
-            # A message that opens with a slash would be taken for one of the program's own commands.
-            message = f"\n{request.message}" if request.message.startswith("/") else request.message
-            started = time.monotonic()
-            try:
-                finished = await run_program(command, self.standard_input(message), root, environment, self._watcher())
-            except OSError as error:
-                raise StopRunError(
-                    f"{path} can't be started: {error.strerror}. Install {self.package} again."
-                ) from None
-            seconds, logged = time.monotonic() - started, self.logged_events(root)
+        return Path(path).absolute()
+
+    async def _ask(self, request: Request, workspace: Workspace, root: Path, copy: Copy | None) -> Answer:
+        path, seen_as = self.path(), bubblewrap.WORKSPACE if copy and copy.isolation.sandbox else str(root)
+        invocation = self.invocation(workspace, root, copy)
+        command = [*invocation.before, str(path), *invocation.arguments]
+        environment = {**invocation.environment, "PWD": seen_as, "OLDPWD": seen_as}
+        # A message that opens with a slash would be taken for one of the program's own commands.
+        message = f"\n{request.message}" if request.message.startswith("/") else request.message
+        started = time.monotonic()
+        try:
+            finished = await run_program(command, self.standard_input(message), root, environment, self._watcher())
+        except OSError as error:
+            raise StopRunError(f"{path} can't be started: {error.strerror}. Install {self.package} again.") from None
+        seconds, logged = time.monotonic() - started, self.logged_events(root)
         events = parse_events(Redactor()(finished.stdout))
         if not events and finished.code >= 0:
             raise StopRunError(self._would_not_start(finished))
-        answer = self.interpret([*events, *logged], workspace, str(root))
+        answer = self.interpret([*events, *logged], workspace, seen_as)
+        if finished.exceeded:
+            answer = replace(answer, error=f"`{self.executable}` was ended for using too much {finished.exceeded}.")
         waited = sum(error.retry_after or 0 for error in map(self.refusal, events) if error)
         return replace(answer, loaded=self.loaded(workspace), seconds=max(seconds - waited, 0.0))
 
@@ -125,6 +152,9 @@ class Program(ABC):
                     raise error
 
         return watch
+
+    def as_first_released(self) -> Program:
+        return replace(self, workspaces=self.workspaces.as_first_released())
 
     def describe(self) -> dict[str, Any]:
         facets = {"model": f"{self.prefix}:{self.model}", "effort": self.effort, "instructions": self.instructions}
@@ -145,6 +175,16 @@ class Program(ABC):
             f"`{self.executable}` ended with code {finished.code} before it began: {said or 'it printed nothing'}\n"
             f"If it is an old version, update it (npm install -g {self.package})."
         )
+
+
+@contextmanager
+def counting(cost: float | None) -> Generator[None]:
+    """An error that stops the run stores no answer, so it carries what the attempt had cost."""
+    try:
+        yield
+    except StopRunError as error:
+        error.spent = cost or 0.0
+        raise
 
 
 def parse_events(stream: str) -> list[dict[str, Any]]:

@@ -16,6 +16,7 @@ _IMPORT_DEPTH = 4
 
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 _CODE_SPAN = re.compile(r"`[^`]*`")
+_COMMENT = re.compile(r"(`[^`\n]*`)|<!--.*?-->", re.DOTALL)
 _RULE_PATHS = re.compile(r"---\n(?:(?!---\n).*\n)*?paths:(.*(?:\n[ \t]*- .*)*)")
 _GLOB = re.compile(r"(?:\{[^}]*\}|[^\s,'\"\[\]])+")
 
@@ -30,7 +31,7 @@ def loaded_by_claude(workspace: Workspace) -> tuple[str, ...]:
     name = _name_for_claude(workspace)
     level = [path for path in (name, f".claude/{name}") if path in workspace.files]
     rules = filter(_CLAUDE_RULE.fullmatch, workspace.files)
-    level += [path for path in rules if not _RULE_PATHS.match(workspace.text(path) or "")]
+    level += [path for path in rules if not _scope(workspace, path)]
     return _with_imports(workspace, level)
 
 
@@ -40,8 +41,7 @@ def attached_by_claude(workspace: Workspace, read: str) -> tuple[str, ...]:
     nested = (f"{folder}/{name}" for folder in PurePosixPath(read).parents[:-1] for name in names)
     level = [path for path in nested if path in workspace.files]
     for path in filter(_CLAUDE_RULE.fullmatch, workspace.files):
-        scope = _RULE_PATHS.match(workspace.text(path) or "")
-        if scope and any(_matches(read, glob) for glob in _GLOB.findall(scope[1])):
+        if any(_matches(read, glob) for glob in _scope(workspace, path)):
             level.append(path)
     return _with_imports(workspace, level)
 
@@ -49,6 +49,19 @@ def attached_by_claude(workspace: Workspace, read: str) -> tuple[str, ...]:
 def loaded_by_codex(workspace: Workspace) -> tuple[str, ...]:
     """The first of AGENTS.override.md, AGENTS.md and CLAUDE.md that is there. Codex follows no imports."""
     return tuple(path for path in _CODEX_FILES if path in workspace.files)[:1]
+
+
+def conditional(workspace: Workspace) -> list[str]:
+    """The instructions that hold for some files only: those of a folder, and rules with `paths`."""
+    nested = (path for path in workspace.watched if re.search(r"^(?!\.claude/).+/(?:CLAUDE|AGENTS)\.md$", path))
+    return [*nested, *(path for path in filter(_CLAUDE_RULE.fullmatch, workspace.watched) if _scope(workspace, path))]
+
+
+def _scope(workspace: Workspace, rule: str) -> list[str]:
+    """The globs that a rule is limited to; none if it holds everywhere."""
+    found = _RULE_PATHS.match(workspace.text(rule) or "")
+    globs = [glob for glob in _GLOB.findall(found[1] if found else "") if glob != "-"]
+    return [] if set(globs) <= {"**"} else globs
 
 
 def _name_for_claude(workspace: Workspace) -> str:
@@ -73,10 +86,10 @@ def _matches(path: str, glob: str) -> bool:
 
 
 def imports(workspace: Workspace, path: str) -> list[str]:
-    """What a file names with `@path` outside code, relative to the workspace, whether it exists or not."""
+    """What a file names with `@path` outside code and comments, relative to the workspace, whether it exists or not."""
     found: list[str] = []
     fenced = False
-    for line in (workspace.text(path) or "").splitlines():
+    for line in _COMMENT.sub(lambda found: found[1] or "", workspace.text(path) or "").splitlines():
         if _FENCE.match(line):
             fenced = not fenced
         elif not fenced:

@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 import tempfile
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path, PurePosixPath
 from typing import Any
 
+from critlab.core.snapshot import File, Snapshot, require_plain
 from critlab.core.subject import Request
 from critlab.errors import InputError, StopRunError
 from critlab.files.text import MEGABYTE, decode
+from critlab.subjects.sandbox.isolation import Isolation
+from critlab.subjects.workspaces.repository import NOT_SOURCE
 
 MAX_FILES = 10_000
 MAX_BYTES = 50 * MEGABYTE
 
-_LEFT_OUT = frozenset({".git", ".hg", ".svn", ".venv", "node_modules", "__pycache__", ".DS_Store"})
+STARTUP_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", ".claude/AGENTS.md", "AGENTS.override.md")
+_FOR_AGENTS = re.compile(r"(?:^|/)(?:CLAUDE|AGENTS)[\w.]*\.md$|^\.(?:claude|agents|codex)/")
 # Agents find skills and rules only under these folders, so such guidance keeps that much of its path.
 _NATIVE_PLACE = re.compile(r"(?:^|/)(\.(?:claude|agents|codex)/(?:(?:skills|rules)(?:/.*)?|CLAUDE\.md))$")
 # What a coding agent picks up from the folders above the one that it works in.
@@ -35,19 +39,26 @@ class Workspace:
     """Each file's content, by its relative POSIX path."""
     guidance: tuple[str, ...] = ()
     """Which of the files are the guidance under test."""
+    isolation: Isolation | None = None
+    """How commands run in its copies; None if it is only read."""
+    folder: Path | None = field(default=None, compare=False)
+    """Where it was read from."""
+    is_repository: bool = False
+    """Whether it may be too large to describe, or to look for in a tool's output, file by file."""
 
     def __post_init__(self) -> None:
-        for path in self.files:
-            if PureWindowsPath(path).drive or {"", ".", ".."} & set(re.split(r"[\\/]", path)):
-                raise InputError(f"{path!r} can't be a workspace file: give a plain relative path, as in docs/a.md.")
+        for path in () if isinstance(self.files, Snapshot) else self.files:
+            require_plain(path)
         if missing := [path for path in self.guidance if path not in self.files]:
             raise InputError(f"The guidance {missing[0]!r} is not one of the workspace's files.")
-        object.__setattr__(self, "files", dict(sorted(self.files.items())))
+        object.__setattr__(self, "files", Snapshot.of(self.files))
         object.__setattr__(self, "guidance", tuple(dict.fromkeys(self.guidance)))
 
     @classmethod
-    def read(cls, folder: Path | None, guidance: Sequence[Path] = ()) -> Workspace:
-        """Snapshot a folder, and lay each guidance file or folder over it under its own name.
+    def read(
+        cls, folder: Path | None, guidance: Sequence[Path] = (), places: Sequence[PurePosixPath] = ()
+    ) -> Workspace:
+        """Snapshot a folder, and lay each guidance file or folder over it, at `places` or under its own name.
 
         Guidance that already lies in the folder stays where it is. Version control and installed packages are left out.
         """
@@ -55,14 +66,16 @@ class Workspace:
             raise InputError(f"{folder}: there is no such folder to use as a workspace.")
         sources = {} if folder is None else dict(_walk(folder, PurePosixPath()))
         guiding: dict[str, Path] = {}
-        for path in guidance:
+        for path, place in zip(guidance, places or [place_of(path, folder) for path in guidance], strict=True):
             if not path.exists():
                 raise InputError(f"{path}: there is no such guidance file or folder.")
-            found = dict(_walk(path, place_of(path, folder)))
+            found = dict(_walk(path, place))
             if not found:
                 raise InputError(f"{path} holds no file, so it can't be guidance.")
             if clash := next((name for name in found if guiding.get(name, found[name]) != found[name]), None):
-                raise InputError(f"{guiding[clash]} and {found[clash]} would both be {clash}: rename one of them.")
+                raise InputError(
+                    f"{guiding[clash]} and {found[clash]} would both be {clash}: move one of them with `as`."
+                )
             guiding |= found
         sources |= guiding
         if sum(path.stat().st_size for path in sources.values()) > MAX_BYTES:
@@ -71,11 +84,57 @@ class Workspace:
                 f"A workspace holds at most {MAX_BYTES // MEGABYTE} MB, since every attempt gets a copy. "
                 f"Keep only what the tasks need; the largest file is {largest}."
             )
-        return cls({name: path.read_bytes() for name, path in sources.items()}, tuple(guiding))
+        files = {name: File(path.read_bytes(), bool(path.stat().st_mode & 0o100)) for name, path in sources.items()}
+        return cls(Snapshot(files), tuple(guiding), folder=folder)
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return Snapshot.of(self.files)
+
+    @cached_property
+    def watched(self) -> list[str]:
+        """The files whose reading is recorded: all of them, or of a repository the instructions for agents."""
+        return [p for p in self.files if not self.is_repository or p in self.guidance or _FOR_AGENTS.search(p)]
+
+    def with_files(self, files: Mapping[str, bytes]) -> Workspace:
+        """The workspace with new content in some of its files."""
+        entries = self.snapshot.entries
+        return replace(
+            self, files=Snapshot(entries | {p: File(new, entries[p].executable) for p, new in files.items()})
+        )
+
+    def guided(self, arm: Workspace, withheld: Sequence[Path] = ()) -> Workspace:
+        """The workspace with an arm's guidance laid over it, and without any arm's where it lies in the folder."""
+        guidance = arm.snapshot.only(arm.guidance)
+        top = self.folder and self.folder.resolve()
+        places = {path.relative_to(top).as_posix() for path in map(located, withheld) if top and top in path.parents}
+        # With CLAUDE.md gone, an agent would load the AGENTS.md beside it, which mostly says the same.
+        if not places.isdisjoint(STARTUP_FILES) and guidance.entries.keys().isdisjoint(STARTUP_FILES):
+            places.update(STARTUP_FILES)
+        gone = tuple(f"{place}/" for place in places)
+        kept = {path: file for path, file in self.snapshot.entries.items() if not f"{path}/".startswith(gone)}
+        return replace(self, files=Snapshot(kept | guidance.entries), guidance=arm.guidance)
+
+    def describe(self) -> dict[str, Any]:
+        """What identifies it. A repository's ordinary files have one digest between them."""
+        if not self.is_repository:
+            return {"workspace": self.digests()}
+        rest = self.snapshot.only(self.files.keys() - set(self.watched))
+        return {
+            "workspace": self.digests(),
+            "repository": rest.digest,
+            **(self.isolation.describe() if self.isolation else {}),
+        }
+
+    async def prepare(self) -> None:
+        if self.isolation:
+            from critlab.subjects.sandbox.copy import prepare
+
+            await prepare(self.snapshot, self.isolation)
 
     def digests(self) -> dict[str, str]:
-        """A short hash of each file."""
-        return {path: hashlib.sha256(data).hexdigest()[:16] for path, data in self.files.items()}
+        """A short hash of each watched file."""
+        return {path: self.snapshot.entries[path].digest[:16] for path in self.watched}
 
     def text(self, path: str) -> str | None:
         """A file's text with Unix line ends, or None if it holds binary data."""
@@ -86,10 +145,7 @@ class Workspace:
 
     def write(self, folder: Path) -> None:
         """Make a new folder with these files in it."""
-        folder.mkdir(parents=True)
-        for name, data in self.files.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(data)
+        self.snapshot.write(folder)
 
     @contextmanager
     def laid_out(self) -> Generator[Path]:
@@ -97,7 +153,7 @@ class Workspace:
 
         Its parent is a private folder, which the caller may use for other throw-away files.
         """
-        with tempfile.TemporaryDirectory(prefix="critlab-", dir=_neutral_folder(), ignore_cleanup_errors=True) as top:
+        with tempfile.TemporaryDirectory(prefix="critlab-", dir=neutral_folder(), ignore_cleanup_errors=True) as top:
             root = Path(top) / "workspace"
             self.write(root)
             yield root
@@ -109,6 +165,13 @@ class Workspaces:
 
     default: Workspace = field(default_factory=Workspace)
     fixtures: Mapping[str, Workspace] = field(default_factory=dict[str, Workspace])
+    withheld: tuple[Path, ...] = ()
+    """Where every arm's guidance lies. A task's own workspace is given without it."""
+    as_named: Callable[[], Workspace] | None = field(default=None, repr=False, compare=False)
+    """Reads the default workspace with nothing withheld or moved, as the first release did."""
+    _of_tasks: dict[int, tuple[Workspace, Workspace]] = field(
+        default_factory=dict[int, tuple[Workspace, Workspace]], init=False, repr=False, compare=False
+    )
 
     def for_data(self, data: Any) -> Workspace:
         """The workspace of a task with this data."""
@@ -122,17 +185,31 @@ class Workspaces:
                 return self.default
 
     def of(self, request: Request) -> Workspace:
-        return self.for_data(request.data)
+        return self.for_task(request.workspace) if request.workspace else self.for_data(request.data)
+
+    def for_task(self, own: Workspace) -> Workspace:
+        """A task's own workspace, with this arm's guidance."""
+        if self._of_tasks.get(id(own), (None,))[0] is not own:
+            self._of_tasks[id(own)] = own, own.guided(self.default, self.withheld)
+        return self._of_tasks[id(own)][1]
+
+    def as_first_released(self) -> Workspaces:
+        return Workspaces(self.as_named(), self.fixtures) if self.as_named else self
 
     def all(self) -> list[Workspace]:
         return [self.default, *self.fixtures.values()]
 
     def edited(self, edit: Callable[[Workspace], Workspace]) -> Workspaces:
-        return Workspaces(edit(self.default), {name: edit(fixture) for name, fixture in self.fixtures.items()})
+        return replace(
+            self,
+            as_named=None,
+            default=edit(self.default),
+            fixtures={name: edit(each) for name, each in self.fixtures.items()},
+        )
 
     def describe(self) -> dict[str, Any]:
         facets: dict[str, Any] = {
-            "workspace": self.default.digests(),
+            **self.default.describe(),
             "guidance": sorted({path for workspace in self.all() for path in workspace.guidance}),
         }
         if self.fixtures:
@@ -170,12 +247,12 @@ def _walk(top: Path, place: PurePosixPath) -> Iterator[tuple[str, Path]]:
             raise InputError(f"{top} holds over {MAX_FILES:,} files and folders. Keep only what the tasks need.")
         if real.is_file():
             yield str(name), path
-        elif real.is_dir() and real not in above:
-            children = sorted((child for child in path.iterdir() if child.name not in _LEFT_OUT), reverse=True)
+        elif real.is_dir() and real not in above and not (real / "run.sqlite").exists():
+            children = sorted((child for child in path.iterdir() if child.name not in NOT_SOURCE), reverse=True)
             pending += [(child, name / child.name, (*above, real)) for child in children]
 
 
-def _neutral_folder() -> Path:
+def neutral_folder() -> Path:
     """The first temporary folder from which a coding agent would inherit nothing. One in the home folder comes last."""
     home = Path.home().resolve()
     # Windows keeps TEMP inside the home folder, and has these others that any user may write to.

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
+from fnmatch import fnmatchcase
 from functools import cached_property
 
+from critlab.core.answer import ToolEvent
+from critlab.subjects.workspaces.commands import mentions
 from critlab.subjects.workspaces.workspace import Workspace
 
+_KEPT_OUTPUT = 4000
 # A shorter line turns up by chance, so it counts only for a file that the call named.
 _TELLING_LENGTH = 16
 # What grep, rg, nl and `cat -n` put before a line.
@@ -24,7 +28,7 @@ class Sightings:
     @cached_property
     def _owners(self) -> dict[str, list[str]]:
         owners: dict[str, list[str]] = {}
-        for path in self._workspace.files:
+        for path in self._workspace.watched:
             for line in {line.strip() for line in (self._workspace.text(path) or "").splitlines()} - {""}:
                 owners.setdefault(line, []).append(path)
         return owners
@@ -40,6 +44,19 @@ class Sightings:
                 else:
                     found.update(owner for owner in owners if owner in named or owner == _slashed(source))
         return tuple(sorted(found))
+
+    def shown_by(self, command: str, output: str, *, succeeded: bool = True) -> tuple[str, ...] | None:
+        """The files that a shell command showed; None where that can't be told."""
+        reads = [each for each in mentions(ToolEvent("shell", "shell", command)) if each.intent in ("read", "search")]
+        named = {path for path in self._workspace.watched for each in reads if fnmatchcase(path, each.word)}
+        shown = self.shown(output, named)
+        # Output that matches no line of a file that was read has been through a filter, and may still be that file.
+        return None if named and not shown and succeeded and output.strip() else shown
+
+
+def ending(output: str, most: int = _KEPT_OUTPUT) -> str:
+    """The end of a command's output, which is where it tells how it went."""
+    return output if len(output) <= most else f"[…]{output[-most:]}"
 
 
 def _slashed(path: str | None) -> str | None:

@@ -1,0 +1,1 @@
+"""Throw-away copies of a workspace, and the walls around the commands that run in them."""

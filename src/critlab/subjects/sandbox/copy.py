@@ -1,0 +1,231 @@
+"""A throw-away copy of some files, with a git history of one commit, set up and ready for commands."""
+
+from __future__ import annotations
+
+import asyncio
+import atexit
+import shutil
+import subprocess
+import tempfile
+from collections import defaultdict
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TypeVar
+from weakref import WeakKeyDictionary
+
+from pydantic_ai.workspaces import Workspace, WorkspaceError
+
+from critlab.core.answer import Answer, Change
+from critlab.core.snapshot import Snapshot, apply_changes
+from critlab.errors import InputError
+from critlab.subjects.sandbox import bubblewrap, toolchain, transfer
+from critlab.subjects.sandbox.backend import CopyBackend
+from critlab.subjects.sandbox.changes import TooManyChangesError, Tracker
+from critlab.subjects.sandbox.git import write_history
+from critlab.subjects.sandbox.isolation import Isolation
+
+Result = TypeVar("Result")
+
+_Key = tuple[str, object]
+"""A snapshot's digest, and what was made from it."""
+
+_SETUP_SECONDS = 1800
+_FOR_AGENTS = frozenset({"CLAUDE.md", "AGENTS.md", "AGENTS.override.md", ".claude", ".agents", ".codex"})
+
+_made: dict[_Key, Path] = {}
+_locks: WeakKeyDictionary[asyncio.AbstractEventLoop, defaultdict[object, asyncio.Lock]] = WeakKeyDictionary()
+
+
+@dataclass
+class Copy:
+    top: Path
+    """Holds the folders `workspace`, `home` and `tmp`. Commands see nothing else of it."""
+    history: Path
+    files: Snapshot
+    isolation: Isolation
+    workspace: Workspace = field(init=False)
+    """Where commands run."""
+    _tracker: Tracker = field(init=False)
+    _fetched: dict[str, int] = field(default_factory=dict[str, int])
+
+    @property
+    def root(self) -> Path:
+        return self.top / "workspace"
+
+    @property
+    def objects(self) -> Path:
+        return self.history / "objects"
+
+    def first_git(self) -> Path:
+        """A copy of `.git` that no command can reach. Call it before any has run."""
+        return shutil.copytree(self.root / ".git", self.top / "git", symlinks=True)
+
+    def backend(self, *, network: bool = False) -> CopyBackend:
+        if self.isolation.kind == "none":
+            variables = toolchain.variables(str(self.top / "home"), str(self.top / "tmp"), network=True, host_path=True)
+            return CopyBackend(self.root, str(self.root), (), variables)
+        walls = bubblewrap.around_a_command(self.top, self.objects, self.isolation.private, network=network)
+        variables = toolchain.variables(bubblewrap.HOME, bubblewrap.TEMPORARY, network=network)
+        return CopyBackend(self.root, bubblewrap.WORKSPACE, walls, variables)
+
+    async def apply(self, changes: Mapping[str, Change | None]) -> None:
+        if self.isolation.kind == "custom":
+            await transfer.send_changes(changes, self.workspace)
+        else:
+            await _finished(lambda: apply_changes(changes, self.root))
+
+    async def recorded(self, answer: Answer) -> Answer:
+        """The answer with what was changed here."""
+        await self._fetch()
+        answer = replace(answer, details={**answer.details, "sandbox": self.isolation.kind})
+        warnings = [*answer.warnings]
+        if self.isolation.kind == "none":
+            warnings.append("The agent's commands ran with no sandbox, so they could read hidden tests.")
+        try:
+            changes = await _finished(self._tracker.changes)
+        except TooManyChangesError as error:
+            return replace(answer, error=answer.error or str(error), warnings=tuple(warnings))
+        if self._tracker.left_out:
+            warnings.append("The agent made a link or another special file, which is not among the stored changes.")
+        return replace(answer, changes=changes, warnings=tuple(warnings))
+
+    async def open(self, stack: AsyncExitStack) -> None:
+        """Write the files, connect to the sandbox, and set up."""
+        await _finished(self._write)
+        sandbox, setup = self.isolation.sandbox, self.isolation.setup
+        if isinstance(sandbox, bool):
+            self.workspace = Workspace(self.backend())
+        else:
+            opened = sandbox()
+            backend = (
+                await stack.enter_async_context(opened) if isinstance(opened, AbstractAsyncContextManager) else opened
+            )
+            self.workspace = Workspace(backend)
+            await transfer.send({".": self.root, ".git/objects": self.objects}, self.workspace)
+        if setup and sandbox is True:
+            products = await _products_of_setup(self.files, self.isolation)
+            laid = ["cp", "-a", "--remove-destination", products / "workspace", products / "home", self.top]
+            await _finished(lambda: subprocess.run(laid, check=True, capture_output=True))
+        elif setup:
+            # What set-up installs holds its own path, and only bubblewrap gives every copy the same one.
+            await self._set_up(self.workspace)
+        await self._fetch()
+        self._tracker = await _finished(lambda: Tracker(self.root, self.files))
+
+    async def keep_only_what_setup_makes(self) -> None:
+        await self._set_up(Workspace(self.backend(network=self.isolation.setup_network)))
+        for path in await _finished(self._tracker.untouched):
+            (self.root / path).unlink()
+        _remove(self.root / ".git")
+
+    async def _set_up(self, workspace: Workspace) -> None:
+        setup = self.isolation.setup or ""
+        try:
+            if self.isolation.kind != "custom":
+                await workspace.run(
+                    ["python3", "-I", "-c", Path(__file__).with_name("own_python.py").read_text("utf-8")]
+                )
+            done = await workspace.run(f"exec 2>&1\n{setup}", shell=True, timeout=_SETUP_SECONDS)
+        except WorkspaceError as error:
+            raise InputError(f"The set-up command `{setup}` did not finish. {error}") from None
+        if done.exit_code:
+            offline = self.isolation.kind == "bubblewrap" and not self.isolation.setup_network
+            hint = "\nIt had no network: if it downloads anything, pass --setup-network." * offline
+            output = done.stdout[-1000:].strip()
+            raise InputError(f"The set-up command `{setup}` exited with {done.exit_code}:\n{output}{hint}")
+
+    async def _fetch(self) -> None:
+        if self.isolation.kind == "custom":
+            await transfer.fetch(self.workspace, self.root, self._fetched)
+
+    def _write(self) -> None:
+        self.files.write(self.root)
+        shutil.copytree(self.history / ".git", self.root / ".git")
+        if borrowed := {"bubblewrap": bubblewrap.OBJECTS, "none": str(self.objects)}.get(self.isolation.kind):
+            (self.root / ".git/objects/info/alternates").write_text(borrowed)
+        (self.top / "home").mkdir()
+        (self.top / "tmp").mkdir()
+        (self.top / "hosts").write_text("127.0.0.1 localhost\n::1 localhost\n")
+
+
+@asynccontextmanager
+async def working_copy(files: Snapshot, isolation: Isolation, under: Path | None = None) -> AsyncGenerator[Copy]:
+    """A copy that is removed afterwards."""
+    history = await _history(files, isolation)
+    top = Path(tempfile.mkdtemp(prefix="critlab-", dir=under)).resolve()
+    try:
+        async with AsyncExitStack() as stack:
+            copy = Copy(top, history, files, isolation)
+            await copy.open(stack)
+            yield copy
+    finally:
+        await _finished(lambda: _remove(top))
+
+
+async def prepare(files: Snapshot, isolation: Isolation) -> None:
+    """Do what all copies of these files share, so that a fault shows before anything is spent."""
+    await _history(files, isolation)
+    if isolation.setup and isolation.kind == "bubblewrap":
+        await _products_of_setup(files, isolation)
+
+
+async def forget(files: Snapshot) -> None:
+    """Free the disk of what was kept for copies of these files."""
+    kept = {_made[key] for key in _made if key[0] == files.digest}
+    for key in [key for key in _made if _made[key] in kept]:
+        del _made[key]
+    await _finished(lambda: [_remove(folder) for folder in kept])
+
+
+async def _history(files: Snapshot, isolation: Isolation) -> Path:
+    if isolation.kind == "bubblewrap":
+        bubblewrap.executable()
+    return await _once((files.digest, "history"), lambda folder: _finished(lambda: write_history(files, folder)))
+
+
+async def _products_of_setup(files: Snapshot, isolation: Isolation) -> Path:
+    """Arms that differ only in their instructions for agents share one set-up."""
+
+    async def make(folder: Path) -> None:
+        history = await _history(shared, isolation)
+        copy = Copy(folder, history, shared, replace(isolation, setup=None))
+        await copy.open(AsyncExitStack())
+        copy.isolation = isolation
+        await copy.keep_only_what_setup_makes()
+
+    key = (isolation.setup, isolation.setup_network)
+    if (files.digest, key) not in _made:
+        shared = files.only(path for path in files if _FOR_AGENTS.isdisjoint(path.split("/")))
+        _made[files.digest, key] = await _once((shared.digest, key), make)
+    return _made[files.digest, key]
+
+
+async def _once(key: _Key, make: Callable[[Path], Awaitable[None]]) -> Path:
+    """A folder that is filled the first time that it is asked for, and is kept until the process ends."""
+    async with _locks.setdefault(asyncio.get_running_loop(), defaultdict(asyncio.Lock))[key]:
+        if key not in _made or not _made[key].is_dir():
+            folder = Path(tempfile.mkdtemp(prefix="critlab-")).resolve()
+            atexit.register(_remove, folder)
+            await make(folder)
+            _made[key] = folder
+        return _made[key]
+
+
+async def _finished(work: Callable[[], Result]) -> Result:
+    """Do blocking work in a thread. A cancelled attempt waits for it, or it would write on after the clean-up."""
+    future = asyncio.get_running_loop().run_in_executor(None, work)
+    try:
+        return await asyncio.shield(future)
+    except asyncio.CancelledError:
+        await asyncio.gather(future, return_exceptions=True)
+        raise
+
+
+def _remove(folder: Path) -> None:
+    with suppress(RecursionError):
+        shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists() and not folder.is_symlink():
+        # An agent can lock a folder, or nest them past Python's stack. Neither program follows a link inside.
+        subprocess.run(["sh", "-c", 'chmod -R u+rwX "$0"; rm -rf "$0"', folder], capture_output=True, check=False)
