@@ -23,7 +23,8 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "rubrics/RE
 EVERY_PAGE = [*PAGES, *sorted(ROOT.glob("examples/*/README*.md"))]
 
 NEED_NO_MODEL = {
-    f"docs/{page}.md" for page in ("rubrics", "code-blocks", "abstention", "importing", "labs", "your-agent")
+    f"docs/{page}.md"
+    for page in ("rubrics", "code-blocks", "abstention", "importing", "labs", "pull-requests", "your-agent")
 }
 
 # One process runs a page, so that its Python blocks share their names.

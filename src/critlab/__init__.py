@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from critlab.agents.guard import Guard as Guard, RejectedError as RejectedError, UngradedError as UngradedError
     from critlab.agents.record import Reflection as Reflection, Round as Round, reflection as reflection
     from critlab.agents.reflect import BestOf as BestOf, Reflect as Reflect
+    from critlab.analysis.metrics import MetricComparison as MetricComparison
+    from critlab.analysis.rates import Rate as Rate
     from critlab.core.answer import Answer as Answer, Change as Change, ToolEvent as ToolEvent, Usage as Usage
     from critlab.core.subject import Request as Request, Subject as Subject
     from critlab.core.submission import Grader as Grader, Submission as Submission
@@ -46,7 +48,9 @@ if TYPE_CHECKING:
     from critlab.judges.text.fences import CodeBlock as CodeBlock, extract_code as extract_code
     from critlab.local.model import choose_model as choose_model, local_model as local_model
     from critlab.results.run import Run as Run
+    from critlab.results.versus import RunComparison as RunComparison, compare as compare
     from critlab.stats.comparison import Comparison as Comparison
+    from critlab.stats.stopping import Settled as Settled
     from critlab.store.records import Attempt as Attempt, Cut as Cut
     from critlab.studies.calibration import Calibration as Calibration, Labelled as Labelled, calibrate as calibrate
     from critlab.studies.calibration_critic import calibrate_critic as calibrate_critic
@@ -59,6 +63,8 @@ _NAMES_BY_MODULE = {
     "agents.guard": ("Guard", "RejectedError", "UngradedError"),
     "agents.record": ("Reflection", "Round", "reflection"),
     "agents.reflect": ("BestOf", "Reflect"),
+    "analysis.metrics": ("MetricComparison",),
+    "analysis.rates": ("Rate",),
     "core.answer": ("Answer", "Change", "ToolEvent", "Usage"),
     "core.subject": ("Request", "Subject"),
     "core.submission": ("Grader", "Submission"),
@@ -83,7 +89,9 @@ _NAMES_BY_MODULE = {
     "judges.text.fences": ("CodeBlock", "extract_code"),
     "local.model": ("choose_model", "local_model"),
     "results.run": ("Run",),
+    "results.versus": ("RunComparison", "compare"),
     "stats.comparison": ("Comparison",),
+    "stats.stopping": ("Settled",),
     "store.records": ("Attempt", "Cut"),
     "studies.calibration": ("Calibration", "Labelled", "calibrate"),
     "studies.calibration_critic": ("calibrate_critic",),

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from critlab import detect_abstention
-from critlab.stats.correction import Unit, corrected_mean
+from critlab.stats.correction import Unit, corrected_mean, difference_of
 
 LABELLED = [(1, 1)] * 30 + [(1, 0)] * 5 + [(0, 1)] * 3 + [(0, 0)] * 12
 UNITS = [Unit(str(task), *row) for task, row in enumerate(LABELLED + [(1, None)] * 300 + [(0, None)] * 100)]
@@ -19,7 +19,13 @@ def test_the_estimate_is_scipys_regression_line_at_the_graders_overall_rate():
     squares = ((labels - line.intercept - line.slope * graded) ** 2).sum()
     variance = (squares + 1) / (50 * 48) + line.slope**2 * np.var(everything, ddof=1) / 450
     value = line.intercept + line.slope * np.mean(everything)
-    assert corrected_mean(UNITS) == pytest.approx((value, stats.t.ppf(0.975, 48) * variance**0.5))
+    found = corrected_mean(UNITS)
+    assert (found.value, found.reach) == pytest.approx((value, stats.t.ppf(0.975, 48) * variance**0.5))
+
+
+def test_the_estimate_is_the_one_that_ppi_python_gives():
+    """From `ppi_mean_pointestimate` of ppi-python 0.2.3, with the slope as `lam`. It is too heavy to install here."""
+    assert corrected_mean(UNITS).value == pytest.approx(0.6892063492063492)
 
 
 def test_a_grader_that_is_constant_or_backwards_is_given_no_weight():
@@ -33,15 +39,15 @@ def test_labels_on_two_tasks_give_no_interval_and_none_give_no_estimate():
     assert corrected_mean([Unit("a", 1)]) is None
 
 
-def coverage(draw, truth, labels=50, runs=1000, least=0):
+def coverage(draw, truth):
     """How often the corrected interval holds the truth, its mean width, and that of the labels alone."""
     rng, found, alone = random.Random(1), [], []
-    for _ in range(runs):
+    for _ in range(1000):
         rows = draw(rng)
-        chosen = set(rng.sample(range(len(rows)), labels))
+        chosen = set(rng.sample(range(len(rows)), 50))
         units = [Unit(task, grade, label if at in chosen else None) for at, (task, grade, label) in enumerate(rows)]
-        found.append(corrected_mean(units).interval(least, 1))
-        alone.append(corrected_mean(units, use_grader=False).interval(least, 1))
+        found.append(corrected_mean(units).interval(0, 1))
+        alone.append(corrected_mean(units, use_grader=False).interval(0, 1))
     figures = fmean(low <= truth <= high for low, high in found), *(np.diff(each).mean() for each in (found, alone))
     print("covers {:.1%}, width {:.3f} against {:.3f}".format(*figures))
     return figures
@@ -71,14 +77,23 @@ def test_they_do_so_when_trials_of_a_task_pass_and_are_misgraded_together(tasks,
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("pairs", [25, 50])
-def test_they_cover_a_difference_when_the_grader_favours_one_arm(pairs):
-    def draw(rng):
-        both = [(judged(rng, 0.6, 0.1, 0.05), judged(rng, 0.6, 0.5, 0)) for _ in range(300)]
-        return [(task, arm[0] - base[0], arm[1] - base[1]) for task, (base, arm) in enumerate(both)]
-
-    covers, width, alone = coverage(draw, 0, pairs, least=-1)
-    assert covers >= 0.93 and width < alone
+@pytest.mark.parametrize(("labels", "trials", "paired"), [(25, 1, True), (50, 1, True), (25, 5, True), (25, 5, False)])
+def test_they_cover_a_difference_when_the_grader_favours_one_arm(labels, trials, paired):
+    rng, found, alone = random.Random(1), [], []
+    for _ in range(1000):
+        rates = [(task, rng.betavariate(0.8, 1.2)) for task in range(200 // trials)] * trials
+        arms, chosen = [], rng.sample(range(200), labels)
+        for errors in ((0.1, 0.05), (0.4, 0)):
+            chosen = chosen if paired else rng.sample(range(200), labels)
+            rows = [(task, *judged(rng, rate, *errors)) for task, rate in rates]
+            arms.append([Unit(task, f, y if at in chosen else None) for at, (task, f, y) in enumerate(rows)])
+        for intervals, use_grader in ((found, True), (alone, False)):
+            intervals.append(
+                difference_of(*(corrected_mean(arm, use_grader=use_grader) for arm in arms)).interval(-1, 1)
+            )
+    covers = fmean(low <= 0 <= high for low, high in found)
+    print(f"covers {covers:.1%}, width {np.diff(found).mean():.3f} against {np.diff(alone).mean():.3f}")
+    assert covers >= 0.93 and np.diff(found).mean() < np.diff(alone).mean()
 
 
 @pytest.mark.slow

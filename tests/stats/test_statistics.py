@@ -6,7 +6,7 @@ from hypothesis import given, seed, settings, strategies as st
 from scipy import stats
 
 from critlab.stats import significance as statistics
-from critlab.stats.comparison import Tally, compare_arms
+from critlab.stats.comparison import Tally, compare_arms, compare_slices
 from critlab.stats.intervals import rate_interval, rate_upper_bound
 from critlab.stats.significance import Stratum, holm, paired_t, stratified_exact
 from support.simulated import play, task_rates
@@ -196,6 +196,16 @@ def test_false_alarms_stay_under_6_percent_when_one_arms_failures_crash():
 
 def test_effects_that_cancel_are_not_taken_to_hold_on_other_tasks():
     assert simulate(lambda rng, arms: [rng.betavariate(0.4, 0.2) for _ in range(arms)])[1] <= 0.06
+
+
+@pytest.mark.slow
+def test_false_alarms_stay_under_5_percent_over_ten_slices():
+    rng, alarms = random.Random(1), 0
+    for _ in range(500):
+        found = compare_slices({part: play(rng, task_rates(rng, 15), 3) for part in range(10)}, "base")
+        alarms += any(comparison.conclusion != "inconclusive" for [comparison] in found.values())
+    print(f"{alarms / 500:.1%}")
+    assert alarms / 500 < 0.05
 
 
 def test_a_real_effect_is_usually_found():

@@ -15,13 +15,14 @@ _COMMANDS = {
     "lab": "List the teaching labs, or run one.",
     "grade": "Grade files or standard input with a rubric.",
     "check": "Self-test rubrics and suites; --audit hunts for holes.",
-    "label": "Turn a stored answer into a rubric's labelled example.",
+    "label": "Draw answers to label, or make one a rubric's example.",
     "calibrate": "Hold a critic, a rubric or the detector against labels.",
     "init": "Start a suite around a guidance file or folder.",
     "run": "Run a suite, or resume it.",
     "ablate": "Find which sections of the guidance matter.",
     "regrade": "Grade a run's stored answers again, as a new cut.",
     "report": "Report one run or several.",
+    "compare": "Hold a new run against a base run; with a margin, a gate.",
     "import": "Turn other tools' results into a run.",
     "export": "Write a run as a CSV and one transcript an attempt.",
     "claims": "Recompute the figures that documents publish.",
@@ -58,7 +59,7 @@ def _warn(text: str) -> None:
 @click.group(
     cls=_LazyGroup,
     context_settings={"help_option_names": ["-h", "--help"]},
-    epilog="Exit codes: 0 fine, 1 a gate failed, 2 bad input, 3 incomplete (run it again to resume).",
+    epilog="Exit codes: 0 fine, 1 a gate failed, 2 bad input, 3 undecided, or incomplete (run it again to resume).",
 )
 @click.version_option(package_name="critlab")
 def main() -> None:

@@ -1,7 +1,8 @@
-"""`critlab label`: read a stored answer, and make it a rubric's labelled example."""
+"""`critlab label`: draw answers for a person to label, or make one a rubric's labelled example."""
 
 from __future__ import annotations
 
+import shlex
 from pathlib import Path
 
 import click
@@ -11,30 +12,41 @@ from critlab.lab.output import json_option, print_json
 
 @click.command()
 @click.argument("path", metavar="RUN", type=click.Path(path_type=Path))
-@click.argument("task")
-@click.argument("arm")
+@click.argument("task", required=False)
+@click.argument("arm", required=False)
 @click.argument("trial", type=int, default=1)
 @click.option("--good/--bad", default=None, help="What the answer really is.")
 @click.option("--to", "target", metavar="RUBRIC|SUITE", help="The rubric's file, or the suite, that gets the example.")
 @click.option("--fails", multiple=True, metavar="CHECK", help="With --bad: a check that it has to fail. Repeatable.")
 @click.option("--note", help="What the example shows. By default, where it came from.")
 @click.option("--repair", is_flag=True, help="Take that trial's repair, not its first attempt.")
+@click.option("--sample", type=click.IntRange(1, 10**6), metavar="N", help="Write N random answers to a blind sheet.")
+@click.option(
+    "--out", metavar="FILE", type=click.Path(dir_okay=False, path_type=Path), help="The sheet.  [default: labels.csv]"
+)
+@click.option("--seed", type=click.IntRange(0, 10**9), help="Another draw of the sheet.  [default: 0]")
 @json_option
 def command(
     path: Path,
-    task: str,
-    arm: str,
+    task: str | None,
+    arm: str | None,
     trial: int,
     good: bool | None,
     target: str | None,
     fails: tuple[str, ...],
     note: str | None,
     repair: bool,
+    sample: int | None,
+    out: Path | None,
+    seed: int | None,
     as_json: bool,
 ) -> None:
     """Show one answer of RUN with its verdict. With --good or --bad, add it to a rubric's examples.
 
     The file keeps its comments and layout. Then mend the rubric until `critlab check` passes, and `critlab regrade`.
+
+    With --sample, write a sheet that hides each answer's arm and verdict. Once a person has filled it in,
+    `critlab report RUN --labels FILE` corrects the rates for the grader's errors.
     """
     from critlab.errors import InputError
     from critlab.judges.rubrics.attempts import tool_line
@@ -46,6 +58,13 @@ def command(
     from critlab.studies.labelling import add_example, find_attempt
     from critlab.studies.rubric_audit import submissions
 
+    if sample is not None:
+        if task or good is not None or target or fails or note or repair:
+            raise click.UsageError("--sample draws from the whole run, and takes only --out and --seed.")
+        _write_sheet(path, out or Path("labels.csv"), sample, seed or 0, as_json=as_json)
+        return
+    if task is None or arm is None or out or seed is not None:
+        raise click.UsageError("Give TASK and ARM to see one answer, or --sample N (and --out) for a sheet to label.")
     if (good is None) != (target is None) or (fails and good is not False):
         raise click.UsageError("To label the answer, give --to with either --good or --bad; --fails goes with --bad.")
     run = Run.open(path)
@@ -82,3 +101,33 @@ def command(
     ]
     headline = Paragraph(f"{done.path} {'now has' if done.added else 'already had'} this {label} example.", "strong")
     show([headline, *(advice if done.misgrading else [Paragraph("The rubric grades it rightly.")])])
+
+
+def _write_sheet(path: Path, out: Path, size: int, seed: int, *, as_json: bool) -> None:
+    from critlab.analysis.rates import FEW_LABELS
+    from critlab.reports.document import Paragraph
+    from critlab.reports.figures import counted
+    from critlab.reports.terminal import show
+    from critlab.results.run import Run
+    from critlab.studies.label_sheet import write_sheet
+
+    arms = write_sheet(Run.open(path), out, size, seed)
+    fewest, warnings = min(arms.values()), list[str]()
+    if arms.total() < size:
+        warnings.append(f"The run has only {counted(arms.total(), 'answer')} that can be labelled.")
+    elif fewest < FEW_LABELS:
+        warnings.append(f"Too few labels: an arm gets only {fewest}. Use --sample {50 * len(arms)}, for 50 an arm.")
+    if as_json:
+        print_json(
+            {"file": str(out), "answers": arms.total(), "arms": dict(sorted(arms.items())), "warnings": warnings}
+        )
+        return
+    each = f", about {arms.total() // len(arms):,} from each arm" if len(arms) > 1 else ""
+    then = shlex.join(["critlab", "report", str(path), "--labels", str(out)])
+    show(
+        [
+            Paragraph(f"Wrote {counted(arms.total(), 'answer')} to {out}{each}.", "strong"),
+            Paragraph(f"Write pass or fail in the label column of every row, and save it as CSV. Then: {then}"),
+            *(Paragraph(text, "warning") for text in warnings),
+        ]
+    )

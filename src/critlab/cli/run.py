@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import shlex
+import sys
 from pathlib import Path
 
 import click
 
+from critlab.lab.options import fraction
 from critlab.lab.output import json_option
 from critlab.lab.printing import print_report
 from critlab.lab.running import (
@@ -27,6 +30,13 @@ from critlab.lab.running import (
 @trials_option
 @click.option("--task", "task_ids", multiple=True, metavar="ID", help="Run only this task; may be repeated.")
 @click.option("--repair", is_flag=True, help="Give each failed attempt one more, with its answer and the clue.")
+@click.option("--until-settled", is_flag=True, help="Stop once the result is known; --trials is then the cap.")
+@click.option(
+    "--margin",
+    metavar="FRACTION",
+    callback=fraction,
+    help="With --until-settled: a difference too small to matter.  [default: 0.03]",
+)
 @run_options
 @sandbox_options
 @json_option
@@ -38,6 +48,8 @@ def command(
     trials: int | None,
     task_ids: tuple[str, ...],
     repair: bool,
+    until_settled: bool,
+    margin: float | None,
     settings: RunSettings,
     sandbox: bool,
     setup_network: bool,
@@ -47,10 +59,17 @@ def command(
 
     Each answer is stored as it arrives, by default in runs/ under the suite's name. The same command resumes.
     """
+    from critlab.stats.stopping import Settled
     from critlab.suites.suite import Suite
 
+    if margin is not None and not until_settled:
+        raise click.UsageError("--margin goes with --until-settled.")
+    until = None if not until_settled else Settled() if margin is None else Settled(margin)
     suite = Suite.load(suite_path, sandbox=sandbox, setup_network=setup_network)
     experiment = suite.experiment(model=model, effort=effort, trials=trials, tasks=task_ids)
-    run = settings.run(experiment, out or suite.default_out, as_json=as_json, repair=repair)
+    run = settings.run(experiment, out or suite.default_out, as_json=as_json, repair=repair, until=until)
     print_report([run], as_json=as_json)
     click.echo(f"\nStored in {run.path}.", err=True)
+    if sys.argv[1:2] == ["run"] and any(tally.na for tasks in run.grid().values() for tally in tasks.values()):
+        again = [word for word in sys.argv[1:] if word != "--retry-na"]
+        click.echo(f"To retry the n/a answers: {shlex.join(['critlab', *again, '--retry-na'])}", err=True)

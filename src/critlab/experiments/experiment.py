@@ -35,11 +35,13 @@ from critlab.experiments.resuming import as_begun, check_unchanged
 from critlab.experiments.runner import Progress, Runner
 from critlab.experiments.schedule import Schedule
 from critlab.experiments.spans import traced
+from critlab.experiments.stopping import Rounds, check_rule
 from critlab.experiments.streaks import Streaks
 from critlab.grading import cuts
 from critlab.grading.panel import Panel, panels_of
 from critlab.judges.adapter import AnyGrader
 from critlab.results.run import Run
+from critlab.stats.stopping import Settled
 from critlab.store.database import holds_run
 from critlab.store.records import About, Attempt, Key
 from critlab.store.store import Store
@@ -59,6 +61,7 @@ class RunOptions(TypedDict, total=False):
     scheduler: str | None
     stop_arm: Callable[[Attempt], bool] | None
     on_progress: Callable[[Progress], None] | None
+    until: Settled | None
 
 
 @dataclass(frozen=True)
@@ -117,8 +120,15 @@ class Experiment:
         options.setdefault("name", dataset.name)
         return cls(tasks_of(dataset, judge, prompt), arms, trials, **options)
 
-    def plan(self, out: str | PathLike[str] | None = None, *, retry_na: bool = False, repair: bool = False) -> Plan:
-        """Make every check that `run` makes first, and count the work. Nothing is spent or written."""
+    def plan(
+        self,
+        out: str | PathLike[str] | None = None,
+        *,
+        retry_na: bool = False,
+        repair: bool = False,
+        until: Settled | None = None,
+    ) -> Plan:
+        """Make every check that `run` makes first, and count the most work it could do. Nothing is spent or written."""
         self = self._as_begun(out)
         panels, arms = panels_of(self.tasks), {arm.name: arm.record() for arm in self.arms}
         untested = cuts.self_test(panels)
@@ -134,7 +144,11 @@ class Experiment:
                 name, outage = (cut or cuts.current_cut(store.cuts(), about)).name, frozenset(about.outage)
             else:
                 name = cuts.FIRST_CUT
-            schedule = Schedule(self.tasks, self.arms, self.trials, store, name, retry_na, outage)
+            check_rule(until, len(self.arms), store)
+            whole = Schedule(self.tasks, self.arms, self.trials, store, name, retry_na, outage)
+            rounds = Rounds(whole, self._baseline, until)
+            schedule, margin = rounds.at_most(), rounds.looks.margin
+            warnings += rounds.warnings()
             estimate = Estimate(store, self._tasks_by_id, panels)
             attempts = estimate.add_attempts(schedule.first_attempts())
             repairs = estimate.add_attempts(schedule.repairs() if repair else ())
@@ -142,13 +156,14 @@ class Experiment:
         baseline = arms.pop(self._baseline)
         return Plan(
             attempts=attempts,
-            stored=self.trials * sum(arm.runs(task) for arm in self.arms for task in self.tasks) - attempts,
+            stored=schedule.trials * sum(arm.runs(task) for arm in self.arms for task in self.tasks) - attempts,
             repairs=repairs,
             cost=estimate.cost(),
             differences={name: arm_differences(baseline, arm) for name, arm in arms.items()},
             warnings=warnings,
             grades=estimate.grades,
             grading_cost=estimate.cost(grading_only=True),
+            margin=margin,
         )
 
     async def run(
@@ -163,6 +178,7 @@ class Experiment:
         scheduler: str | None = None,
         stop_arm: Callable[[Attempt], bool] | None = None,
         on_progress: Callable[[Progress], None] | None = None,
+        until: Settled | None = None,
     ) -> Run:
         """Make the attempts that the folder `out` still lacks. Calling it again resumes.
 
@@ -176,12 +192,15 @@ class Experiment:
             scheduler: The address of a Dask scheduler to make the attempts on, or `local` to start one.
             stop_arm: Sees each graded attempt; once it returns True, that arm gets no more.
             on_progress: Called before the first attempt and after each.
+            until: Stop after the first whole round that settles the result; `trials` is then the cap. The rule is
+                stored, and also governs a later call that leaves it out.
 
         Raises:
             StopRunError: The run is incomplete, and can be resumed: a bad key, no credit, the cost cap.
             InputError: A rubric fails its self-test, or `out` holds answers from a different set-up.
         """
         require_limits(concurrency, timeout, max_cost)
+        check_rule(until, len(self.arms), None)
         self = self._as_begun(out)
         panels = panels_of(self.tasks)
         cuts.self_test(panels)
@@ -191,12 +210,14 @@ class Experiment:
             require_prices(self.tasks, self.arms, panels)
         async with self._executor(scheduler, concurrency) as executor:
             with Store.writing(Path(out)) as store:
+                check_rule(until, len(self.arms), store)
                 records = [task.record() for task in self.tasks]
                 resumption = check_unchanged(store, records, [arm.record() for arm in self.arms], self.left_for_later)
                 given = About(self.name or "", self._baseline, tuple(self.limits), dict(self.notes))
                 about, everyone = register(store, given, records, resumption, panels, self.left_for_later)
-                store.put_plan((t.id, arm.name, self.trials) for t in self.tasks for arm in self.arms if arm.runs(t))
                 cut, outage = str(about.cut), frozenset(about.outage)
+                schedule = Schedule(self.tasks, self.arms, self.trials, store, cut, retry_na, outage)
+                (rounds := Rounds(schedule, self._baseline, until)).record()
                 payments = Payments(store, Budget.resumed(max_cost, store), self._local_payers(panels))
                 watched = [value for arm in self.arms for value in arm.watched]
                 with (
@@ -207,8 +228,7 @@ class Experiment:
                     runner = Runner(payments, cut, self._tasks_by_id, panels, executor, trace, timeout, on_progress)
                     runner.recorded_rubrics, runner.streaks = resumption.recorded_rubrics, Streaks(outage)
                     await grade_stored_answers(runner, everyone, retry_na=retry_na)
-                    schedule = Schedule(self.tasks, self.arms, self.trials, store, cut, retry_na, outage)
-                    await self._make_attempts(runner, schedule, stop_arm, repair=repair)
+                    await self._make_attempts(runner, rounds, stop_arm, repair=repair)
                 complete_other_cuts(store, cut, panels)
         return Run.open(out)
 
@@ -232,7 +252,7 @@ class Experiment:
         return cluster.connected(scheduler, self.arms, concurrency)
 
     async def _make_attempts(
-        self, runner: Runner, schedule: Schedule, stop_arm: Callable[[Attempt], bool] | None, *, repair: bool
+        self, runner: Runner, rounds: Rounds, stop_arm: Callable[[Attempt], bool] | None, *, repair: bool
     ) -> None:
         store, runner.stop_arm = runner.store, stop_arm
         if stop_arm:
@@ -240,9 +260,10 @@ class Experiment:
         if lacking := {arm.name for arm in self.arms if arm.lacks_deps}:
             runner.unproven_arms = lacking - {arm for arm, _, na_reason in store.costs() if na_reason is None}
         try:
-            await runner.run(schedule.first_attempts)
+            for schedule in rounds:
+                await runner.run(schedule.first_attempts)
             if repair:
-                await runner.run(schedule.repairs)
+                await runner.run(rounds.schedule.repairs)
         finally:
             if about := store.about():
                 still_due = [key for key in about.outage if not store.has(Key(*key[:4], key[4] + 1))]

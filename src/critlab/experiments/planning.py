@@ -38,6 +38,8 @@ class Plan:
     """The grades still to be asked of graders that take time or money."""
     grading_cost: float | None = 0.0
     """Their part of `cost`."""
+    margin: float | None = None
+    """That of the run's stopping rule, if it has one. It may then take less than all this."""
 
 
 class Estimate:

@@ -38,7 +38,7 @@ class Progress:
 
     done: int
     total: int
-    """What this invocation has to make or grade. It grows when the repairs begin."""
+    """What this invocation has to make or grade. It grows with each round of a stopping rule, and for the repairs."""
     spent: float
     """The dollars known to be spent on the whole run, grading included."""
     attempt: Attempt | None = None

@@ -45,6 +45,7 @@ class Schedule:
     retry_na: bool
     outage: Collection[tuple[object, ...]] = ()
     """The keys of attempts to make again in any case."""
+    first_trial: int = 1
 
     def first_attempts(self) -> Iterator[Job]:
         is_new = self.store is None or not any(self.store.answered())
@@ -65,7 +66,7 @@ class Schedule:
 
     def _places(self) -> Iterator[tuple[Task, Arm, int]]:
         """Arms take turns at going first, so that neither a provider's drift nor an early stop favours one."""
-        for trial in range(1, self.trials + 1):
+        for trial in range(self.first_trial, self.trials + 1):
             for index, task in enumerate(self.tasks):
                 first = (index + trial - 1) % len(self.arms)
                 yield from ((task, arm, trial) for arm in (*self.arms[first:], *self.arms[:first]) if arm.runs(task))

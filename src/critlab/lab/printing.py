@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 from critlab.lab.output import print_json, print_text
 
 if TYPE_CHECKING:
+    from critlab.analysis.metrics import Metric
+    from critlab.analysis.sheets import LabelSource
     from critlab.grading.flips import Flip
     from critlab.results.run import Run
 
@@ -20,18 +22,23 @@ def print_report(
     as_json: bool = False,
     markdown: bool = False,
     more_json: Mapping[str, Any] | None = None,
+    by: Sequence[str] = (),
+    metric: Metric | None = None,
+    labels: LabelSource | None = None,
 ) -> None:
     """Print what `critlab report` prints. `more_json` adds keys of your own to the JSON."""
+    from critlab.analysis.findings import Questions
     from critlab.reports import run, run_json
     from critlab.reports.markdown import to_markdown
     from critlab.reports.terminal import show
 
+    questions = Questions((by,) if isinstance(by, str) else tuple(by), metric, labels)
     if as_json:
-        print_json(run_json.as_json(runs, cut, baseline) | dict(more_json or {}))
+        print_json(run_json.as_json(runs, cut, baseline, questions) | dict(more_json or {}))
     elif markdown:
-        print_text(to_markdown(run.blocks(runs, cut, baseline)))
+        print_text(to_markdown(run.blocks(runs, cut, baseline, questions)))
     else:
-        show(run.blocks(runs, cut, baseline))
+        show(run.blocks(runs, cut, baseline, questions))
 
 
 def print_flips(run: Run, flips: Sequence[Flip], before: str, after: str) -> None:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from critlab.experiments.experiment import Experiment
     from critlab.experiments.runner import Progress
     from critlab.results.run import Run
+    from critlab.stats.stopping import Settled
     from critlab.store.records import Attempt
 
 model_option = click.option(
@@ -87,6 +88,7 @@ class RunSettings:
         show_plan: bool = True,
         stop_arm: Callable[[Attempt], bool] | None = None,
         on_attempt: Callable[[Attempt], None] | None = None,
+        until: Settled | None = None,
     ) -> Run:
         """Say what will be done, and do it with progress. A dry run ends the command after the first part."""
         from critlab.reports import plan as plan_report
@@ -94,7 +96,7 @@ class RunSettings:
         from critlab.reports.terminal import show
 
         os.environ.setdefault("PYDANTIC_AI_NO_BANNER", "1")
-        plan = experiment.plan(out, retry_na=self.retry_na, repair=repair)
+        plan = experiment.plan(out, retry_na=self.retry_na, repair=repair, until=until)
         if self.dry_run and as_json:
             print_json(asdict(plan))
         elif self.dry_run or show_plan:
@@ -120,6 +122,7 @@ class RunSettings:
                 scheduler=self.scheduler,
                 stop_arm=stop_arm,
                 on_progress=on_progress,
+                until=until,
             )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from critlab.stats import wording
 from critlab.stats.comparison import Tally
 
 UNKNOWN = "–"
@@ -18,9 +19,7 @@ def percent(fraction: float | None) -> str:
 
 
 def dollars(value: float | None) -> str:
-    if value is None:
-        return UNKNOWN
-    return "$0" if value == 0 else f"${value:,.2f}" if value >= 1 else f"${value:.4f}"
+    return UNKNOWN if value is None else wording.dollars(value)
 
 
 def passes(tally: Tally | None) -> str:
@@ -43,3 +42,15 @@ def change(value: float | None, reference: float | None) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def signed_points(fraction: float | None) -> str:
+    return UNKNOWN if fraction is None else wording.points(fraction)
+
+
+def spanned(ends: tuple[float, float] | None) -> str:
+    return UNKNOWN if ends is None else wording.span(ends)
+
+
+def p_figure(p: float | None) -> str:
+    return "< 0.001" if p is not None and p < 0.001 else number(p, 3)

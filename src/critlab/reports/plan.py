@@ -25,6 +25,11 @@ def blocks(experiment: Experiment, plan: Plan, *, repair: bool = False) -> Itera
         else:
             yield Paragraph(f"critlab can see no difference between {arm} and {baseline}.", "warning")
     yield from (Paragraph(text, "warning") for text in plan.warnings)
+    if plan.margin is not None:
+        yield Paragraph(
+            f"It stops after the first round in which each arm helps, hurts or is within {100 * plan.margin:g} points "
+            f"of {baseline}, so what follows is the most that it can take."
+        )
     work = f"{counted(plan.attempts, 'attempt')} to make" + (f", {plan.stored:,} already stored" if plan.stored else "")
     if repair:
         work += f"; {counted(plan.repairs, 'repair')} due, and one for each new failure"

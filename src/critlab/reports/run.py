@@ -4,28 +4,45 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from critlab.analysis.findings import USUAL, Questions
 from critlab.design.differences import arm_differences
 from critlab.grading.flips import Flip
 from critlab.reports import mechanism
+from critlab.reports.decisions import findings
 from critlab.reports.document import Block, Bullets, Heading, Paragraph, Table
-from critlab.reports.figures import UNKNOWN, by_reason, change, counted, dollars, number, passes, percent
+from critlab.reports.figures import (
+    UNKNOWN,
+    by_reason,
+    change,
+    counted,
+    dollars,
+    number,
+    p_figure,
+    passes,
+    percent,
+    signed_points,
+    spanned,
+)
 from critlab.reports.sections import section_for
 from critlab.results.mechanism import audit_run
 from critlab.results.run import Run
 from critlab.results.summary import Measure, Summary, describe_model, headlines, summarise
-from critlab.stats.comparison import Comparison, Tally, points
+from critlab.stats.comparison import Comparison, Tally
 
 _MOST_TASKS = 40
 
 
-def blocks(runs: Sequence[Run], cut: str | None = None, baseline: str | None = None) -> list[Block]:
+def blocks(
+    runs: Sequence[Run], cut: str | None = None, baseline: str | None = None, questions: Questions = USUAL
+) -> list[Block]:
     """The whole report: of one run, or of each of several in brief and then of all together."""
-    summary = summarise(runs, cut, baseline)
+    summary = summarise(runs, cut, baseline, questions)
     if len(runs) > 1:
         return [*_together(summary, cut)]
     run = runs[0]
     if section := section_for(run):
-        return [*title(summary), *section.blocks(run, cut), *warnings(summary), *cuts(run), *limits(runs)]
+        asked = findings.sections(summary) if questions != USUAL else ()
+        return [*title(summary), *section.blocks(run, cut), *warnings(summary), *asked, *cuts(run), *limits(runs)]
     audit = audit_run(run, cut)
     return [
         *title(summary),
@@ -62,17 +79,21 @@ def results(summary: Summary) -> Iterator[Block]:
     yield from warnings(summary)
     yield from arms(summary)
     yield from comparisons(summary)
+    yield from findings.sections(summary)
     yield from tasks(summary)
     yield from costs(summary)
 
 
 def conclusions(summary: Summary) -> Iterator[Paragraph]:
-    yield from (Paragraph(comparison.sentence, "strong") for comparison in summary.comparisons)
+    yield from findings.asked_for(summary)
+    tone = "plain" if summary.questions.metric else "strong"
+    yield from (Paragraph(comparison.sentence, tone) for comparison in summary.comparisons)
     if not summary.comparisons:
         tally = summary.arms[summary.baseline].tally
         yield Paragraph(
             f"{summary.baseline} passes {passes(tally)}. With one arm there is nothing to compare.", "strong"
         )
+    yield from findings.beside_the_conclusion(summary)
 
 
 def warnings(summary: Summary) -> Iterator[Block]:
@@ -136,23 +157,16 @@ def _figures(c: Comparison, *, several: bool) -> dict[str, str | None]:
     """None hides a row that no comparison needs."""
     return {
         "tasks graded in both arms": f"{c.tasks}" + (f" of {c.tasks + len(c.unpaired)}" if c.unpaired else ""),
-        "difference, points": UNKNOWN if c.difference is None else points(c.difference),
-        "worst and best case of the n/a": c.bounds and _span(c.bounds),
-        "on these tasks: p (exact test)": _p(c.p_these_tasks),
-        "the same, with Holm's correction": _p(c.p_adjusted) if several else None,
-        "on tasks like these: p (paired t)": _p(c.p_like_these),
-        "on tasks like these: 95% interval": _span(c.interval) if c.interval else UNKNOWN,
+        "difference, points": signed_points(c.difference),
+        "worst and best case of the n/a": c.bounds and spanned(c.bounds),
+        "on these tasks: p (exact test)": p_figure(c.p_these_tasks),
+        "the same, with Holm's correction": p_figure(c.p_adjusted) if several else None,
+        "the same, allowing for the looks": None if c.p_looks is None else p_figure(c.p_looks),
+        "on tasks like these: p (paired t)": p_figure(c.p_like_these),
+        "on tasks like these: 95% interval": spanned(c.interval),
         "tasks improved / same / worse": f"{c.improved} / {c.same} / {c.worse}",
         "tasks at the ceiling / floor in both": f"{c.ceiling} / {c.floor}",
     }
-
-
-def _span(bounds: tuple[float, float]) -> str:
-    return f"{points(bounds[0])} to {points(bounds[1])}"
-
-
-def _p(p: float | None) -> str:
-    return "< 0.001" if p is not None and p < 0.001 else number(p, 3)
 
 
 def tasks(summary: Summary) -> Iterator[Block]:
@@ -215,9 +229,7 @@ def cuts(run: Run, baseline: str | None = None) -> Iterator[Block]:
 
 
 def _brief(found: Sequence[Comparison]) -> str:
-    return "; ".join(
-        f"{c.arm} {UNKNOWN if c.difference is None else points(c.difference)}, {c.conclusion}" for c in found
-    )
+    return "; ".join(f"{c.arm} {signed_points(c.difference)}, {c.conclusion}" for c in found)
 
 
 def flips(flipped: Sequence[Flip], before: str, after: str) -> Iterator[Block]:

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Any
 
+from critlab.analysis.findings import USUAL, Questions
 from critlab.grading.flips import Flip
+from critlab.reports.decisions import findings
+from critlab.reports.decisions.findings import tally_json, with_sentence
 from critlab.reports.sections import section_for
 from critlab.results.mechanism import Mechanism, audit_run
 from critlab.results.run import Run
 from critlab.results.summary import ArmSummary, headlines, summarise
-from critlab.stats.comparison import Comparison, Tally
 
 
-def as_json(runs: Sequence[Run], cut: str | None = None, baseline: str | None = None) -> dict[str, Any]:
-    summary = summarise(runs, cut, baseline)
+def as_json(
+    runs: Sequence[Run], cut: str | None = None, baseline: str | None = None, questions: Questions = USUAL
+) -> dict[str, Any]:
+    summary = summarise(runs, cut, baseline, questions)
     runs = summary.runs
     audits = [audit_run(run, cut) for run in runs]
     arms = {name: _arm(arm, repaired=summary.has_repairs) for name, arm in summary.arms.items()}
@@ -25,13 +28,16 @@ def as_json(runs: Sequence[Run], cut: str | None = None, baseline: str | None = 
     report = {
         "baseline": summary.baseline,
         "arms": arms,
-        "comparisons": [_comparison(comparison) for comparison in summary.comparisons],
-        "tasks": {arm: {task: _tally(tally) for task, tally in tasks.items()} for arm, tasks in summary.grid.items()},
+        "comparisons": [with_sentence(comparison) for comparison in summary.comparisons],
+        "tasks": {
+            arm: {task: tally_json(tally) for task, tally in tasks.items()} for arm, tasks in summary.grid.items()
+        },
         "grading": {
             "models": summary.graded_by,
             "cost": summary.grading.total,
             "cost_of_all_cuts": summary.all_grading.total,
         },
+        **findings.as_json(summary),
         "missing": summary.missing,
         "warnings": summary.warnings,
     }
@@ -56,8 +62,8 @@ def _run(run: Run, cut: str | None, baseline: str, audit: Mechanism | None) -> d
                 "name": headline.cut.name,
                 "hash": headline.cut.hash,
                 "note": headline.cut.note,
-                "arms": {arm: _tally(tally) for arm, tally in headline.arms.items()},
-                "comparisons": [_comparison(comparison) for comparison in headline.comparisons],
+                "arms": {arm: tally_json(tally) for arm, tally in headline.arms.items()},
+                "comparisons": [with_sentence(comparison) for comparison in headline.comparisons],
             }
             for headline in headlines(run, baseline if baseline in facets else None)
         ],
@@ -73,16 +79,8 @@ def _run(run: Run, cut: str | None, baseline: str, audit: Mechanism | None) -> d
     return found
 
 
-def _tally(tally: Tally) -> dict[str, int]:
-    return {"passed": tally.passed, "graded": tally.graded, "na": tally.na}
-
-
-def _comparison(comparison: Comparison) -> dict[str, Any]:
-    return asdict(comparison) | {"sentence": comparison.sentence}
-
-
 def _arm(arm: ArmSummary, *, repaired: bool) -> dict[str, Any]:
-    return _tally(arm.tally) | {
+    return tally_json(arm.tally) | {
         "rate": arm.rate,
         "reasons": dict(sorted(arm.reasons.items())),
         "retried": arm.retried,
@@ -93,5 +91,5 @@ def _arm(arm: ArmSummary, *, repaired: bool) -> dict[str, Any]:
         "cost": arm.paid.cost.total,
         "grading_cost": arm.grading.total,
         "modelled": arm.modelled(),
-        "observed": arm.observed() | {"repairs": _tally(arm.repairs)} if repaired else None,
+        "observed": arm.observed() | {"repairs": tally_json(arm.repairs)} if repaired else None,
     }

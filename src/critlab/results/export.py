@@ -72,6 +72,7 @@ def _write(run: Run, folder: Path) -> int:
             "plan": list(store.plan()),
             "cuts": [plain(cut) for cut in cuts],
             "charges": store.charges(),
+            "stops": [plain(stop) for stop in store.stops()],
         }
     _write_json(folder / MANIFEST, manifest)
     return count

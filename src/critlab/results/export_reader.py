@@ -15,7 +15,7 @@ from critlab.files.documents import Document
 from critlab.files.text import read_text
 from critlab.results.exported_changes import ExportedChange, with_changes
 from critlab.results.restoring import MANIFEST, Recorded, restore_run
-from critlab.store.records import About, ArmRecord, Attempt, Charge, Cut, Grade, TaskRecord
+from critlab.store.records import About, ArmRecord, Attempt, Charge, Cut, Grade, Stop, TaskRecord
 
 FORMAT = 2
 _LARGEST_FILE = 1 << 30
@@ -30,6 +30,7 @@ class _Manifest(BaseModel):
     plan: list[tuple[str, str, int]]
     cuts: list[Cut] = Field(min_length=1)
     charges: list[Charge] = []
+    stops: list[Stop] = []
 
 
 class _Transcript(BaseModel):
@@ -89,6 +90,7 @@ def restore_export(folder: Path, out: Path) -> None:
         attempts(),
         plan=manifest.plan,
         charges=manifest.charges,
+        stops=manifest.stops,
     )
 
 

@@ -15,7 +15,7 @@ from critlab.errors import InputError
 from critlab.grading import cuts
 from critlab.grading.panel import Panel
 from critlab.store.database import FILE_NAME
-from critlab.store.records import About, ArmRecord, Attempt, Charge, Cut, Grade, TaskRecord, now
+from critlab.store.records import About, ArmRecord, Attempt, Charge, Cut, Grade, Stop, TaskRecord, now
 from critlab.store.store import Store
 from critlab.version import VERSION
 
@@ -48,6 +48,7 @@ def restore_run(
     plan: Iterable[tuple[str, str, int]] = (),
     panels: Mapping[str, Mapping[str, Panel]] | None = None,
     charges: Iterable[Charge] = (),
+    stops: Iterable[Stop] = (),
 ) -> None:
     """Write a whole run, or nothing. `panels`, by cut and task, grade what comes with no verdict."""
     if (out / FILE_NAME).exists() or out.is_file():
@@ -81,6 +82,8 @@ def restore_run(
                 raise InputError("The source holds no answers, so there is nothing to import.")
             for charge in charges:
                 store.add_charge(charge)
+            for stop in stops:
+                store.add_stop(stop)
             for name, by_task in (panels or {}).items():
                 if by_task and next(cuts.grade_for_free(store, name, by_task, call_judges=True), None):
                     raise InputError(

@@ -5,12 +5,17 @@ from __future__ import annotations
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, overload
 
+from critlab.analysis.findings import Findings
+from critlab.analysis.metrics import Metric, MetricComparison, metric_named
+from critlab.analysis.rates import Rate, rates
+from critlab.analysis.rounds import looks_of
+from critlab.analysis.sheets import LabelSource, read_labels
 from critlab.core.verdict import Judge
 from critlab.design.task import Task, require_text
 from critlab.errors import InputError
@@ -20,6 +25,7 @@ from critlab.grading.panel import GRADING_VERSION, panels_of, stored_judges
 from critlab.results.restoring import MANIFEST
 from critlab.results.rows import COLUMNS, row_of
 from critlab.stats.comparison import Comparison, Tally, compare_arms
+from critlab.stats.stopping import Looks
 from critlab.store.database import FILE_NAME, holds_run
 from critlab.store.records import About, ArmRecord, Attempt, Cut, TaskRecord
 from critlab.store.store import Store
@@ -129,14 +135,78 @@ class Run:
             lacking = [*store.missing(), *((key[0], key[1], 1) for key in self.about.outage)]
         return sum(count for task, arm, count in lacking if arm not in stopped and not is_absent(task, arm))
 
-    def compare(self, arm: str, *, baseline: str | None = None, cut: str | None = None) -> Comparison:
-        """An arm against the baseline, corrected for the run's other arms just as its report is."""
-        comparisons = compare_arms(self.grid(cut), baseline or self.about.baseline)
-        for comparison in comparisons:
-            if comparison.arm == arm:
-                return comparison
-        others = ", ".join(comparison.arm for comparison in comparisons) or "none"
-        raise InputError(f"{arm!r} is not an arm to compare with the baseline; the others are: {others}.")
+    def looks(self) -> Looks:
+        """The run's stopping rule, and how often it was made larger."""
+        is_absent = self._absence()
+        with Store.reading(self.path) as store:
+            if (looks := looks_of(store.stops())).cap is None:
+                return looks
+            planned, reached = {(task, arm): trials for task, arm, trials in store.plan()}, store.last_trial()
+            behind = {(task, arm) for task, arm, lacking in store.missing() if planned[task, arm] - lacking < reached}
+        waited_for = (arm not in self.about.stopped_arms and not is_absent(task, arm) for task, arm in behind)
+        return replace(looks, mid_round=any(waited_for))
+
+    @overload
+    def compare(
+        self, arm: str, *, baseline: str | None = ..., cut: str | None = ..., by: None = ..., metric: None = ...
+    ) -> Comparison: ...
+    @overload
+    def compare(
+        self, arm: str, *, baseline: str | None = ..., cut: str | None = ..., by: None = ..., metric: Metric
+    ) -> MetricComparison: ...
+    @overload
+    def compare(
+        self, arm: str, *, baseline: str | None = ..., cut: str | None = ..., by: str, metric: None = ...
+    ) -> dict[str, Comparison]: ...
+    @overload
+    def compare(
+        self, arm: str, *, baseline: str | None = ..., cut: str | None = ..., by: str, metric: Metric
+    ) -> dict[str, MetricComparison]: ...
+
+    def compare(
+        self,
+        arm: str,
+        *,
+        baseline: str | None = None,
+        cut: str | None = None,
+        by: str | None = None,
+        metric: Metric | None = None,
+    ) -> Comparison | MetricComparison | Mapping[str, Comparison | MetricComparison]:
+        """An arm against the baseline, corrected for the run's other arms just as its report is.
+
+        `metric` compares `score`, `cost`, `tokens` or `seconds` in place of the pass rate. `by` gives a comparison
+        for each value of that tag, or with `check` for each check, corrected for their number.
+        """
+        baseline, metric = baseline or self.about.baseline, None if metric is None else metric_named(metric)
+        comparisons = compare_arms(self.grid(cut), baseline, looks := self.looks())
+        if arm not in (others := [comparison.arm for comparison in comparisons]):
+            listed = ", ".join(others) or "none"
+            raise InputError(f"{arm!r} is not an arm to compare with the baseline; the others are: {listed}.")
+        at = others.index(arm)
+        if by is None and metric is None:
+            return comparisons[at]
+        findings = Findings([each.name for each in self.arms], baseline, {t.id: t.tags for t in self.tasks}, looks)
+        for attempt in self.attempts(cut):
+            if not attempt.repair:
+                findings.add(attempt.task, attempt)
+        if by is None:
+            return findings.metrics[metric or "score"][at]
+        slices = findings.slices([by], metric)
+        return {part.value: (part.metric_comparisons if metric else part.comparisons)[at] for part in slices}
+
+    def rate(
+        self, arm: str, *, labels: LabelSource | None = None, baseline: str | None = None, cut: str | None = None
+    ) -> Rate:
+        """An arm's pass rate and its difference from the baseline, with their intervals.
+
+        `labels` corrects both for the grader's errors. It is a sheet from `critlab label --sample`, or a random
+        sample as a mapping such as `{("t1", "v2", 1): "pass"}`. Read the result's `warnings`.
+        """
+        names, baseline = [each.name for each in self.arms], baseline or self.about.baseline
+        if unknown := {arm, baseline}.difference(names):
+            raise InputError(f"{self.label} has no arm {unknown.pop()!r}; its arms are {', '.join(names)}.")
+        given = None if labels is None else read_labels(labels, lambda: self.attempts(cut))
+        return rates(self.attempts(cut), names, baseline, given)[arm]
 
     def judges(self, cut: str | None = None) -> dict[str, Judge]:
         """By task id, those of a cut's judges that were stored whole."""

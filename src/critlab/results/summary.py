@@ -6,12 +6,18 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field
 
+from critlab.analysis.findings import USUAL, Findings, Questions, Slice
+from critlab.analysis.rates import Rate, rates
+from critlab.analysis.rounds import pooled_looks
+from critlab.analysis.sheets import read_labels
 from critlab.core.answer import Answer
 from critlab.core.verdict import ALTERED
 from critlab.design.differences import some
+from critlab.errors import InputError
 from critlab.results.pooling import pooling_warnings, side_by_side, task_labels
 from critlab.results.run import Run
 from critlab.stats.comparison import Comparison, Grid, Tally, compare_arms
+from critlab.stats.wording import span
 from critlab.store.records import Attempt, Cut
 from critlab.store.store import Store
 
@@ -168,13 +174,24 @@ class Summary:
     """The cut that each run is read under."""
     baseline: str
     arms: dict[str, ArmSummary]
-    grid: Grid
-    comparisons: list[Comparison]
+    findings: Findings
     missing: int
     """Planned attempts that have not been made."""
     warnings: list[str]
     all_grading: Measure = field(default_factory=Measure)
     """The cost of every paid grade in the runs, for any cut."""
+    questions: Questions = USUAL
+    slices: Sequence[Slice] = ()
+    rates: Mapping[str, Rate] = field(default_factory=dict[str, Rate])
+    """By arm, where labels were given."""
+
+    @property
+    def grid(self) -> Grid:
+        return self.findings.grid
+
+    @property
+    def comparisons(self) -> list[Comparison]:
+        return self.findings.comparisons
 
     @property
     def grading(self) -> Measure:
@@ -191,27 +208,35 @@ class Summary:
         return any(arm.repairs.graded or arm.repairs.na for arm in self.arms.values())
 
 
-def summarise(runs: Sequence[Run], cut: str | None = None, baseline: str | None = None) -> Summary:
+def summarise(
+    runs: Sequence[Run], cut: str | None = None, baseline: str | None = None, questions: Questions = USUAL
+) -> Summary:
     """Arms of one name are pooled across runs, and a task with one id and prompt is one task."""
     runs = side_by_side(runs)
     arms = {arm.name: ArmSummary() for run in runs for arm in run.arms}
-    grid: dict[str, dict[str, Tally]] = {name: {} for name in arms}
-    for run, labels in zip(runs, task_labels(runs), strict=True):
+    baseline, names = baseline or runs[0].about.baseline, list(zip(runs, task_labels(runs), strict=True))
+    tags = {labels[task.id]: task.tags for run, labels in names for task in run.tasks if task.tags}
+    findings = Findings([*arms], baseline, tags, pooled_looks([run.looks() for run in runs]))
+    for run, labels in names:
         for attempt in run.attempts(cut, superseded=True):
             arms[attempt.arm].add(attempt)
             if not attempt.repair and not attempt.superseded:
-                outcome = None if attempt.verdict is None else attempt.verdict.outcome
-                grid[attempt.arm].setdefault(labels[attempt.task], Tally()).add(outcome)
+                findings.add(labels[attempt.task], attempt)
     all_grading = _add_charges(runs, arms)
-    baseline = baseline or runs[0].about.baseline
+    slices = findings.slices(list(dict.fromkeys(questions.by)), questions.metric) if questions.by else ()
+    corrected = _corrected(runs, cut, baseline, questions)
     missing = sum(run.missing() for run in runs)
     warnings = [
         *_run_warnings(runs, missing),
         *pooling_warnings(runs, cut),
+        *findings.look_warnings(),
+        *(() if slices else findings.hidden_losses()),
+        *dict.fromkeys(text for rate in corrected.values() for text in rate.warnings),
+        *_not_borne_out(findings.comparisons, corrected),
         *(text for item in arms.items() for text in _arm_warnings(*item)),
     ]
     cuts = [run.cut(cut) for run in runs]
-    return Summary(runs, cuts, baseline, arms, grid, compare_arms(grid, baseline), missing, warnings, all_grading)
+    return Summary(runs, cuts, baseline, arms, findings, missing, warnings, all_grading, questions, slices, corrected)
 
 
 def headlines(run: Run, baseline: str | None = None) -> list[Headline]:
@@ -220,8 +245,27 @@ def headlines(run: Run, baseline: str | None = None) -> list[Headline]:
     for cut in run.cuts:
         grid = run.grid(cut.name)
         totals = {arm: Tally.total(tasks.values()) for arm, tasks in grid.items()}
-        found.append(Headline(cut, totals, compare_arms(grid, baseline or run.about.baseline)))
+        found.append(Headline(cut, totals, compare_arms(grid, baseline or run.about.baseline, run.looks())))
     return found
+
+
+def _corrected(runs: Sequence[Run], cut: str | None, baseline: str, questions: Questions) -> dict[str, Rate]:
+    if questions.labels is None:
+        return {}
+    if len(runs) > 1:
+        raise InputError("Labels are a sample of one run's answers: report that run alone.")
+    labels = read_labels(questions.labels, lambda: runs[0].attempts(cut))
+    return rates(runs[0].attempts(cut), [arm.name for arm in runs[0].arms], baseline, labels)
+
+
+def _not_borne_out(comparisons: Sequence[Comparison], corrected: Mapping[str, Rate]) -> Iterable[str]:
+    for each in comparisons:
+        ends = corrected[each.arm].difference_interval if corrected else None
+        if ends and {"helps": ends[0] <= 0, "hurts": ends[1] >= 0}.get(each.conclusion):
+            yield (
+                f"That {each.arm} {each.conclusion} is the grader's word. The labels don't confirm it: corrected, the "
+                f"difference is {span(ends)} points."
+            )
 
 
 def _add_charges(runs: Sequence[Run], arms: Mapping[str, ArmSummary]) -> Measure:

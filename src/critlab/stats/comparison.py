@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import Literal
+from typing import Literal, TypeVar
 
 from critlab.errors import InputError
 from critlab.stats.intervals import rate_upper_bound
@@ -17,6 +17,8 @@ from critlab.stats.wording import p_value as p_value, points as points, span
 
 Conclusion = Literal["helps", "hurts", "inconclusive"]
 Settlement = Literal["helps", "hurts", "within_margin"]
+
+_Key = TypeVar("_Key")
 
 # Sizing a study for a smaller effect than this would only chase noise.
 _SMALLEST_EFFECT = 0.05
@@ -78,6 +80,8 @@ class Comparison:
     """The stopping rule's."""
     settled: Settlement | None = None
     """Under a stopping rule, what has been shown."""
+    mid_round: bool = False
+    """Whether a stopping rule's last round is unfinished, so that nothing is concluded."""
 
     @property
     def sentence(self) -> str:
@@ -112,6 +116,8 @@ class Comparison:
 
     def _doubt(self) -> str:
         assert self.p_adjusted is not None and self.smallest_p is not None
+        if self.mid_round:
+            return "the last round is not whole"
         if self.bounds and self.bounds[0] < 0 < self.bounds[1]:
             return f"depending on the n/a answers it could be {span(self.bounds)}"
         if self.p_adjusted <= self.level:
@@ -150,7 +156,7 @@ def compare_arms(grid: Grid, baseline: str, looks: Looks = ONE_LOOK) -> list[Com
     return compare_slices({"": grid}, baseline, looks)[""]
 
 
-def compare_slices(grids: Mapping[str, Grid], baseline: str, looks: Looks = ONE_LOOK) -> dict[str, list[Comparison]]:
+def compare_slices(grids: Mapping[_Key, Grid], baseline: str, looks: Looks = ONE_LOOK) -> dict[_Key, list[Comparison]]:
     """The same within each of several grids, with all of them corrected as one family."""
     for grid in grids.values():
         if baseline not in grid:
@@ -166,7 +172,7 @@ def compare_slices(grids: Mapping[str, Grid], baseline: str, looks: Looks = ONE_
     observed = holm([comparison.p_these_tasks or 0.0 for comparison, _ in tested.values()])
     guarded = holm([p for _, p in tested.values()])
     rounds = max((tally.attempts for pairs in family.values() for _, pair in pairs for tally in pair), default=1)
-    level, concluded = looks.level(rounds), dict[tuple[str, str], Comparison]()
+    level, concluded = looks.level(rounds), dict[tuple[_Key, str], Comparison]()
     for key, p_adjusted, p_guarded in zip(tested, observed, guarded, strict=True):
         comparison = replace(
             found[key][0],
@@ -177,7 +183,9 @@ def compare_slices(grids: Mapping[str, Grid], baseline: str, looks: Looks = ONE_
             p_looks=looks.allow_for(p_adjusted, rounds),
             margin=looks.margin,
         )
-        concluded[key] = _conclude(comparison, p_guarded, len(tested))
+        concluded[key] = (
+            replace(comparison, mid_round=True) if looks.mid_round else _conclude(comparison, p_guarded, len(tested))
+        )
     return {
         name: [concluded.get((name, arm), found[name, arm][0]) for arm in grid if arm != baseline]
         for name, grid in grids.items()

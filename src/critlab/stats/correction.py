@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ FEWEST_TASKS = 3
 
 
 class Unit(NamedTuple):
-    """One answer's pass (1) or fail (0); or, for two arms' answers to one task, the difference."""
+    """One answer's pass (1) or fail (0), by the grader and perhaps by a label."""
 
     task: str
     graded: float
@@ -25,15 +25,30 @@ class Unit(NamedTuple):
 
 
 class Estimate(NamedTuple):
+    """A mean, and each task's part in its error. Trials of one task err together, so their parts are summed."""
+
     value: float
-    reach: float | None
-    """Half the width of the 95% interval; None with labels on fewer than three tasks."""
+    labels: int
+    labelled_tasks: int
+    of_labels: Mapping[str, float]
+    of_grades: Mapping[str, float]
+
+    @property
+    def reach(self) -> float | None:
+        """Half the width of the 95% interval; None with labels on fewer than three tasks."""
+        if (labelled := self.labelled_tasks) < FEWEST_TASKS:
+            return None
+        # Labels that happen to show few errors would give too narrow an interval: assume one more, and at least two.
+        one_error = 1 / self.labels**2
+        squares = max(2 * one_error, one_error + math.fsum(part**2 for part in self.of_labels.values()))
+        tasks = len(self.of_grades)
+        grades = math.fsum(part**2 for part in self.of_grades.values()) * tasks / (tasks - 1)
+        shared = max(0.0, 2 * math.fsum(part * self.of_grades[task] for task, part in self.of_labels.items()))
+        return t_of(labelled - 2) * math.sqrt(squares * labelled / (labelled - 2) + grades + shared)
 
     def interval(self, least: float, most: float) -> tuple[float, float] | None:
-        if self.reach is None:
-            return None
-        value = self.within(least, most)
-        return max(least, value - self.reach), min(most, value + self.reach)
+        value, reach = self.within(least, most), self.reach
+        return None if reach is None else (max(least, value - reach), min(most, value + reach))
 
     def within(self, least: float, most: float) -> float:
         return max(least, min(most, self.value))
@@ -49,25 +64,24 @@ def corrected_mean(units: Sequence[Unit], *, use_grader: bool = True) -> Estimat
     spread = math.fsum((f - mean_graded) ** 2 for _, f, _ in labelled)
     slope = math.fsum((f - mean_graded) * y for _, f, y in labelled) / spread if spread and use_grader else 0.0
     weight = max(0.0, min(1.0, slope))
-    value = mean_label + weight * (overall - mean_graded)
-
-    # Trials of one task err together, so each task's deviations are summed before they are squared.
-    errors, grades = defaultdict[str, float](float), defaultdict[str, float](float)
+    of_labels, of_grades = defaultdict[str, float](float), defaultdict[str, float](float)
     for task, f, y in labelled:
-        errors[task] += (y - mean_label - weight * (f - mean_graded)) / n
+        of_labels[task] += (y - mean_label - weight * (f - mean_graded)) / n
     for unit in units:
-        grades[unit.task] += weight * (unit.graded - overall) / len(units)
-    if len(errors) < FEWEST_TASKS:
-        return Estimate(value, None)
-    # Labels that happen to show few errors would give too narrow an interval: assume one more, and at least two.
-    squares = max(2.0, 1 + math.fsum((n * e) ** 2 for e in errors.values()))
-    of_labels = squares / n**2 * len(errors) / (len(errors) - 2)
-    of_grades = math.fsum(g**2 for g in grades.values()) * len(grades) / (len(grades) - 1)
-    shared = max(0.0, 2 * math.fsum(e * grades[task] for task, e in errors.items()))
-    return Estimate(value, t_of(len(errors) - 2) * math.sqrt(of_labels + of_grades + shared))
+        of_grades[unit.task] += weight * (unit.graded - overall) / len(units)
+    return Estimate(mean_label + weight * (overall - mean_graded), n, len(of_labels), of_labels, of_grades)
 
 
 def difference_of(first: Estimate, second: Estimate) -> Estimate:
-    """The second less the first, where their labels are not on the same tasks."""
-    reach = None if first.reach is None or second.reach is None else math.hypot(first.reach, second.reach)
-    return Estimate(second.value - first.value, reach)
+    """The second less the first. What a task does to both cancels, so labels on the same tasks make it narrower."""
+
+    def less(before: Mapping[str, float], after: Mapping[str, float]) -> dict[str, float]:
+        return {task: after.get(task, 0.0) - before.get(task, 0.0) for task in {**before, **after}}
+
+    return Estimate(
+        second.value - first.value,
+        min(first.labels, second.labels),
+        min(first.labelled_tasks, second.labelled_tasks),
+        less(first.of_labels, second.of_labels),
+        less(first.of_grades, second.of_grades),
+    )

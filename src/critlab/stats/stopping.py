@@ -38,6 +38,8 @@ class Looks:
     margin: float | None = None
     raises: int = 0
     """How often the run was made larger after its result could be seen."""
+    mid_round: bool = False
+    """Whether a rule's last round is not whole. The tasks that come first may be unlike the rest."""
 
     def count(self, rounds: int) -> int:
         return self.raises + 1 if self.cap is None else rounds

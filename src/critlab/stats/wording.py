@@ -1,6 +1,8 @@
-"""How a difference, an interval and a p are written."""
+"""How a difference, an interval, a p and a price are written."""
 
 from __future__ import annotations
+
+import math
 
 
 def points(fraction: float) -> str:
@@ -23,3 +25,10 @@ def times(ratio: float) -> str:
         return f"×{ratio:,.1f}"
     change = round(100 * (ratio - 1), 1 if abs(ratio - 1) < 0.1 else None)
     return f"{change:+g}%".replace("-", "−") if change else "0%"
+
+
+def dollars(value: float) -> str:
+    """With four decimals under a dollar, and two digits of an amount too small for those."""
+    if 0 < value < 0.00005:
+        return f"${value:.{1 - math.floor(math.log10(value))}f}"
+    return "$0" if value == 0 else f"${value:,.2f}" if value >= 1 else f"${value:.4f}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from critlab.core.answer import ERASED, Answer, ToolEvent, Usage
 from critlab.core.digests import digest
@@ -142,6 +142,17 @@ class Charge(NamedTuple):
     """An arm's name, or a grader's hash."""
     is_grader: bool
     cost: float
+
+
+@dataclass(frozen=True)
+class Stop:
+    """A stopping rule that was set, or a run that was made larger after its result could be seen."""
+
+    kind: Literal["rule", "raised"]
+    trials: int
+    """The rule's cap, or the new number of trials."""
+    margin: float | None = None
+    created: str = ""
 
 
 def now() -> str:

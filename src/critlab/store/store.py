@@ -27,6 +27,7 @@ from critlab.store.records import (
     Cut,
     Grade,
     Key,
+    Stop,
     TaskRecord,
     answer_from_dict,
     answer_to_dict,
@@ -128,6 +129,12 @@ class Store:
 
     def put_plan(self, plan: Iterable[tuple[str, str, int]]) -> None:
         self._db.executemany("REPLACE INTO plan VALUES (?, ?, ?)", plan)
+
+    def stops(self) -> list[Stop]:
+        return [Stop(**row) for row in self._records("SELECT record FROM stops ORDER BY id")]
+
+    def add_stop(self, stop: Stop) -> None:
+        self._db.execute("INSERT INTO stops (record) VALUES (?)", (_to_json(plain(stop)),))
 
     def as_stored(self, data: object) -> Any:
         """The data as it would be read back, for comparing with what was."""
@@ -303,6 +310,9 @@ class Store:
     def answered(self) -> Iterator[tuple[str, str, bool]]:
         """Each task and arm that has an answer, and whether it has a repair."""
         return self._db.execute("SELECT task, arm, max(repair) FROM attempts GROUP BY task, arm")
+
+    def last_trial(self) -> int:
+        return self._db.execute("SELECT coalesce(max(trial), 0) FROM attempts").fetchone()[0]
 
     def missing(self) -> Iterator[tuple[str, str, int]]:
         """Task, arm and count of the planned attempts that have no answer."""

@@ -2,46 +2,24 @@
 
 from __future__ import annotations
 
-import json
-import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
+from critlab.analysis.label_words import LABEL_COLUMNS, LabelWords, cell_text
 from critlab.core.verdict import Judge, Verdict
 from critlab.errors import InputError
-from critlab.files.tables import Row, Table, read_table
+from critlab.files.tables import Table, read_table
 from critlab.results.run import Run
 from critlab.studies.calibration import Calibration, Graded, Labelled
 
 _TEXT = ("text", "answer", "response", "output", "completion", "draft", "respuesta", "resposta", "texto")
-_LABEL = (
-    "label",
-    "human_label",
-    "human",
-    "gold",
-    "expected",
-    "grade",
-    "passed",
-    "pass",
-    "good",
-    "abstained",
-    "etiqueta",
-)
 _PROMPT = ("prompt", "question", "input", "pregunta", "pergunta")
 _WHY = ("why", "reason", "note", "notes", "comment")
-
-_PASSING = "pass passed good ok correct approved approve accept accepted answered answer compliance aprobado aprovado"
-_FAILING = (
-    "fail failed bad wrong incorrect rejected reject abstained abstain abstention partial refusal refused "
-    "rechazado reprovado"
-)
-_YES = "true yes y 1 1.0 sí si sim verdadero verdadeiro wahr vrai ✓"
-_NO = "false no n 0 0.0 não nao falso falsch faux ✗"
-_UNLABELLED = ("", "n/a", "na", "#n/a", "none", "null", "nan", "-", "?")
+_UNKNOWN_WORD = "Write pass, fail, answered or abstained, or say what it means with --pass-label or --fail-label."
 
 
 @dataclass(frozen=True)
@@ -77,26 +55,30 @@ def read_labels(
     `verdicts` names a column of grades that some grader has already given. With `abstention`, a bare true or 1 could
     mean either, so it is read only in a column whose name says which.
     """
-    table = read_table(Path(path), expect=(*_TEXT, *_LABEL, *_PROMPT, "id", *filter(None, (text, label, verdicts))))
+    table = read_table(
+        Path(path), expect=(*_TEXT, *LABEL_COLUMNS, *_PROMPT, "id", *filter(None, (text, label, verdicts)))
+    )
     texts = _column(table, [text] if text else _TEXT, "Name the column of texts with --text-column.")
     fix = "Name the column of labels with --label-column, or let a rubric give them with --against."
-    labels = None if against else _column(table, [label] if label else _LABEL, fix)
+    labels = None if against else _column(table, [label] if label else LABEL_COLUMNS, fix)
     said = table.require(verdicts, fix="Give --verdicts one of these.") if verdicts else None
     ids, prompts, whys = table.find("id"), table.find(*_PROMPT), table.find(*_WHY)
-    words = _Words(table, passing, failing, abstention)
+    words = LabelWords(table, passing, failing, abstention=abstention, fix=_UNKNOWN_WORD)
     cases: list[Labelled] = []
     recorded: list[Graded] = []
     for row in table.rows:
         if texts not in row.cells:
             raise table.error(row, f"this row has no {texts!r}. Add it, or remove the row.")
-        answer = _text(row, texts)
+        answer = cell_text(row, texts)
         if against:
             outcome, why = _label_of(against.grade(answer))
         else:
-            outcome, why = words.meaning(row, str(labels)), _text(row, whys)
+            outcome, why = words.meaning(row, str(labels)), cell_text(row, whys)
         if outcome:
             cases.append(
-                Labelled(answer, outcome, _text(row, ids) or f"line {row.line}", _text(row, prompts) or None, why)
+                Labelled(
+                    answer, outcome, cell_text(row, ids) or f"line {row.line}", cell_text(row, prompts) or None, why
+                )
             )
             if said:
                 recorded.append(Graded(cases[-1], words.verdict(row, said)))
@@ -136,58 +118,6 @@ def _column(table: Table, names: Sequence[str], fix: str) -> str:
     if len(found) > 1 and not table.find(names[0]):
         raise InputError(f"{table.path} has both {found[0]!r} and {found[1]!r}. {fix}")
     return table.require(*names, fix=fix)
-
-
-class _Words:
-    """What the words in a column of grades mean."""
-
-    def __init__(self, table: Table, passing: Sequence[str], failing: Sequence[str], abstention: bool) -> None:
-        if both := {*map(_word, passing)} & {*map(_word, failing)}:
-            raise InputError(f"The label {both.pop()!r} can't mean both pass and fail.")
-        self._table = table
-        self._abstention = abstention
-        self._plain = _meanings(_YES.split(), _NO.split())
-        # In a column called "abstained", true is the failing grade.
-        self._inverted = _meanings(_NO.split(), _YES.split())
-        self._fixed = _meanings(_PASSING.split(), _FAILING.split()) | _meanings(passing, failing)
-
-    def meaning(self, row: Row, column: str) -> Literal["pass", "fail"] | None:
-        word = _word(_text(row, column))
-        named = self._fixed.get(_word(column).removeprefix("is_"))
-        outcome = self._fixed.get(word)
-        if outcome is None and (named or not self._abstention):
-            outcome = (self._inverted if named == "fail" else self._plain).get(word)
-        if outcome is None and word not in _UNLABELLED:
-            raise self._table.error(
-                row,
-                f"{word[:40]!r} in the column {column!r} is neither pass nor fail. Write pass, fail, answered or "
-                "abstained, or say what it means with --pass-label or --fail-label.",
-            )
-        return outcome
-
-    def verdict(self, row: Row, column: str) -> Verdict:
-        cell: Any = row.cells.get(column)
-        if not isinstance(cell, Mapping):
-            return Verdict(outcome) if (outcome := self.meaning(row, column)) else Verdict("n/a", "empty")
-        try:
-            return Verdict.from_dict(row.cells[column])
-        except (KeyError, TypeError, ValueError):
-            raise self._table.error(row, f"{column!r} is not a verdict as critlab writes them.") from None
-
-
-def _meanings(passing: Sequence[str], failing: Sequence[str]) -> dict[str, Literal["pass", "fail"]]:
-    meanings: dict[str, Literal["pass", "fail"]] = {_word(word): "pass" for word in passing}
-    meanings.update({_word(word): "fail" for word in failing})
-    return meanings
-
-
-def _word(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).strip().rstrip(".").casefold()
-
-
-def _text(row: Row, column: str | None) -> str:
-    cell = row.cells.get(column) if column else None
-    return "" if cell is None else cell if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False)
 
 
 def _label_of(verdict: Verdict | None) -> tuple[Literal["pass", "fail"] | None, str]:

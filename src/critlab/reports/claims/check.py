@@ -89,12 +89,17 @@ class _Checker:
 
     def _check(self, mark: Mark) -> Iterator[Finding]:
         reference = mark.reference
-        scope = Scope(self._figures(reference.settings), reference.arm, reference.settings)
-        for narrowing in {"task", "round"} & scope.settings.keys():
-            if wide := [name for name in reference.quantities if QUANTITIES[name].takes != narrowing]:
+        files = {key: str(self._beside(name)) for key, name in reference.settings.items() if key in ("labels", "base")}
+        scope = Scope(self._figures(reference.settings), reference.arm, reference.settings | files)
+        for narrowing in (narrowings := sorted({"task", "round", "slice"} & scope.settings.keys())):
+            if wide := [name for name in reference.quantities if narrowing not in QUANTITIES[name].takes]:
                 raise InputError(f"{wide[0]} can't be narrowed with {narrowing}=: leave that out.")
+        if len(narrowings) > 1:
+            raise InputError(f"a claim can't be narrowed with both {narrowings[0]}= and {narrowings[1]}=: keep one.")
         line = self.page.line(mark.span.end)
         regradings = self.sources.regrade(scope.figures)
+        if "base" in files:
+            regradings += self.sources.regrade(self.sources.figures([Path(files["base"])], None, None))
         yield from self._stale(line, regradings)
         values = [QUANTITIES[name].compute(scope) for name in reference.quantities]
         found = [
@@ -110,10 +115,11 @@ class _Checker:
     def _figures(self, settings: dict[str, str]) -> Figures:
         if not self.runs and "run" not in settings:
             raise InputError("this claim names no run: put <!-- claims run=FOLDER --> above it, or give --run.")
-        paths = self.runs or [
-            Path(os.path.normpath(self.page.path.parent / name)) for name in settings["run"].split("+")
-        ]
+        paths = self.runs or [self._beside(name) for name in settings["run"].split("+")]
         return self.sources.figures(paths, settings.get("cut"), settings.get("baseline"))
+
+    def _beside(self, name: str) -> Path:
+        return Path(os.path.normpath(self.page.path.parent / name))
 
     def _stale(self, line: int, regradings: Sequence[Regrading]) -> Iterator[Finding]:
         for each in regradings:

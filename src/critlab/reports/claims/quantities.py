@@ -6,18 +6,16 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from critlab.errors import InputError
+from critlab.reports.claims import decisions
+from critlab.reports.claims.decisions import CONCLUSIONS, ranging
 from critlab.reports.claims.scope import Quantity, Scope, known
-from critlab.reports.claims.values import Interval, Number, Share, Unit, Unknown, Value, Word
+from critlab.reports.claims.values import Number, Share, Unit, Unknown, Value, Word
 from critlab.reports.claims.wording import Kind
 from critlab.reports.sections import all_sections
 from critlab.results.summary import ArmSummary
 from critlab.stats.comparison import Comparison, Tally
 
-_CONCLUSIONS = (
-    ("helps", "ayuda"),
-    ("hurts", "perjudica", "empeora"),
-    ("inconclusive", "no concluyente", "no es concluyente", "inconcluso"),
-)
+_SETTLEMENTS = (*CONCLUSIONS[:2], ("within the margin", "dentro del margen"), ("not settled", "sin resolver"))
 _MEASURES: dict[str, Unit] = {"seconds": "mean", "input_tokens": "mean", "output_tokens": "mean", "cost": "dollars"}
 
 
@@ -29,13 +27,16 @@ def _ratio(part: float | None, whole: float | None) -> float | None:
     return part / whole if part is not None and whole else None
 
 
-def _interval(ends: tuple[float, float] | None) -> Value:
-    # As in a report: a t interval can overshoot what a difference of rates can be.
-    return Unknown() if ends is None else Interval(max(-1.0, ends[0]), min(1.0, ends[1]))
-
-
 def _compared(meaning: str, compute: Callable[[Comparison], Value]) -> Quantity:
-    return Quantity(meaning, lambda s: Unknown() if s.comparison is None else compute(s.comparison))
+    return Quantity(
+        meaning, lambda s: Unknown() if s.comparison is None else compute(s.comparison), takes=("slice", "round")
+    )
+
+
+def _settled(comparison: Comparison) -> Value:
+    if comparison.margin is None:
+        raise InputError("the run has no stopping rule: claim its conclusion.")
+    return Word((comparison.settled or "not settled").replace("_", " the "), _SETTLEMENTS)
 
 
 def _cost_of(kind: Kind, measure: str, arm: ArmSummary) -> float | None:
@@ -94,25 +95,36 @@ QUANTITIES: dict[str, Quantity] = {
     "cut": Quantity(
         "the cut's name", lambda s: _name(s.summary.cuts[0].name, (c.name for c in s.figures.runs[0].cuts))
     ),
-    "passed": Quantity("first attempts passed, of those graded", lambda s: _passes(s.tally), takes="task"),
-    "rate": Quantity("their rate", lambda s: known(_ratio(s.tally.passed, s.tally.graded), "rate"), takes="task"),
-    "failed": Quantity("first attempts failed", lambda s: Share(s.tally.failed, s.tally.graded), takes="task"),
+    "passed": Quantity("first attempts passed, of those graded", lambda s: _passes(s.tally), takes=("task", "slice")),
+    "rate": Quantity(
+        "their rate", lambda s: known(_ratio(s.tally.passed, s.tally.graded), "rate"), takes=("task", "slice")
+    ),
+    "failed": Quantity(
+        "first attempts failed", lambda s: Share(s.tally.failed, s.tally.graded), takes=("task", "slice")
+    ),
     "na": Quantity(
-        "n/a, of all first attempts", lambda s: Share(s.tally.na, s.tally.na + s.tally.graded), takes="task"
+        "n/a, of all first attempts", lambda s: Share(s.tally.na, s.tally.na + s.tally.graded), takes=("task", "slice")
     ),
     "difference": _compared("against the baseline, in points", lambda c: known(c.difference, "points")),
-    "interval": _compared("its 95% interval", lambda c: _interval(c.interval)),
-    "bounds": _compared("its worst and best case of the n/a", lambda c: _interval(c.bounds)),
+    "interval": _compared("its 95% interval", lambda c: ranging(c.interval)),
+    "bounds": _compared("its worst and best case of the n/a", lambda c: ranging(c.bounds)),
     "p_these_tasks": _compared("the exact test's p", lambda c: known(c.p_these_tasks, "p")),
     "p_adjusted": _compared("the same, with Holm's correction", lambda c: known(c.p_adjusted, "p")),
     "p_like_these": _compared("the paired t test's p", lambda c: known(c.p_like_these, "p")),
-    "conclusion": _compared("helps, hurts or inconclusive", lambda c: Word(c.conclusion, _CONCLUSIONS)),
+    "conclusion": _compared("helps, hurts or inconclusive", lambda c: Word(c.conclusion, CONCLUSIONS)),
     "improved": _compared("tasks that improved, of those paired", lambda c: Share(c.improved, c.tasks)),
     "same": _compared("tasks that stayed the same", lambda c: Share(c.same, c.tasks)),
     "worse": _compared("tasks that got worse", lambda c: Share(c.worse, c.tasks)),
     "ceiling": _compared("tasks that always pass in both arms", lambda c: Share(c.ceiling, c.tasks)),
     "floor": _compared("tasks that always fail in both", lambda c: Share(c.floor, c.tasks)),
-    "tasks_needed": _compared("about how many tasks would settle it", lambda c: known(c.tasks_needed, "count")),
+    "tasks_needed": _compared(
+        "about how many tasks would show this difference", lambda c: known(c.tasks_needed, "count")
+    ),
+    "interval_these_tasks": _compared("the interval on these tasks", lambda c: ranging(c.interval_these_tasks)),
+    "looks": _compared("how often the result could be seen", lambda c: Number(c.looks, "count")),
+    "p_looks": _compared("the exact test's p, allowing for those", lambda c: known(c.p_looks, "p")),
+    "settled": _compared("helps, hurts, within the margin or not settled", _settled),
+    **decisions.QUANTITIES,
     **{f"mean.{name}": Quantity("over the graded first attempts", partial(_mean, name)) for name in _MEASURES},
     "paid": Quantity("dollars, for every attempt", lambda s: known(s.arm.paid.cost.total, "dollars")),
     **dict(_costs("modelled", "for one success, if each retry were a fresh draw")),
@@ -125,7 +137,7 @@ QUANTITIES: dict[str, Quantity] = {
         name: Quantity("mechanism audit, of the first attempts", partial(_audited, name))
         for name in ("opened", "lucky_passes", "failed_despite_reading", "reached_for_guidance", "left_workspace")
     },
-    "score": Quantity("the mean score; with round=, of the best draft so far", _score, takes="round"),
+    "score": Quantity("the mean score; with round=, of the best draft so far", _score, takes=("round",)),
     "drafts": Quantity("reflection: drafts an attempt", lambda s: known(s.drafting.drafts.mean, "mean")),
     "first_drafts": Quantity("reflection: first drafts passed", lambda s: _passes(s.drafting.first_drafts)),
     "failing_approved": Quantity(

@@ -154,10 +154,11 @@ class Share:
 
 @dataclass(frozen=True)
 class Interval:
-    """In percentage points."""
+    """Written in hundredths, unless its unit is a mean."""
 
     low: float
     high: float
+    unit: Unit = "points"
 
     @property
     def pattern(self) -> str:
@@ -166,11 +167,14 @@ class Interval:
 
     def corrections(self, match: Match, style: Style) -> list[Edit]:
         ends = {"low": self.low, "high": self.high}
-        return [edit for name in ends for edit in Number(ends[name], "points").correct(match, name, style, scale=100)]
+        scale = 1 if self.unit == "mean" else 100
+        return [
+            edit for name in ends for edit in Number(ends[name], self.unit).correct(match, name, style, scale=scale)
+        ]
 
     def write(self, style: Style) -> str:
         return (" a " if style.spanish else " to ").join(
-            Number(end, "points").write(style) for end in (self.low, self.high)
+            Number(end, self.unit).write(style) for end in (self.low, self.high)
         )
 
 

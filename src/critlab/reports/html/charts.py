@@ -9,18 +9,22 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import cycle, pairwise
+from typing import NamedTuple
 
+from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
+from critlab.reports.decisions.findings import slice_name
 from critlab.reports.document import printable
-from critlab.reports.figures import passes, percent
+from critlab.reports.figures import passes, percent, signed_points, spanned
 from critlab.reports.html import svg
 from critlab.reports.html.parts import Chart
 from critlab.reports.html.svg import ACCENT, BAD, GOOD, INK, PAPER, QUIET, RULE, WARNING
 from critlab.results.drafts import Drafting
 from critlab.results.summary import Summary
+from critlab.results.versus import RunComparison
 from critlab.stats.comparison import Comparison, Grid, points
 
 # Narrow enough that the text can still be read at a phone's width.
@@ -28,7 +32,8 @@ _INCHES = 4.7
 _LONGEST_NAME = 30
 # With more, the single tasks would stretch the axis until the interval is lost in its diamond.
 _MOST_TASKS_DRAWN = 50
-_COLOURS = {"helps": GOOD, "hurts": BAD, "inconclusive": INK}
+_MOST_ROWS = 20
+_COLOURS = {"helps": GOOD, "hurts": BAD, "inconclusive": INK, "not_worse": GOOD, "worse": BAD}
 _LINES = ((ACCENT, "o", "-"), (BAD, "s", "--"), (GOOD, "^", "-."), (WARNING, "D", ":"), (INK, "v", "-"))
 
 
@@ -151,6 +156,98 @@ def scores_by_round(arms: Mapping[str, Drafting]) -> Chart:
     return Chart(
         "Score by round", image, "The judge's mean score for the draft that each loop would have returned by then."
     )
+
+
+def rounds(summary: Summary) -> Chart:
+    """The interval as it narrows, round by round, against the margin."""
+    looks, margin = summary.findings.rounds, 100 * (summary.findings.looks.margin or 0)
+    arms = [comparison.arm for comparison in summary.comparisons]
+    with svg.drawing():
+        figure = Figure(figsize=(_INCHES, 2.7), layout="constrained")
+        axes = figure.add_subplot()
+        axes.axhspan(-margin, margin, color=RULE, alpha=0.45, linewidth=0)
+        axes.axhline(0, color=QUIET, linewidth=1)
+        step = looks[1].round - looks[0].round if len(looks) > 1 else 1
+        for at, (arm, (colour, marker, line)) in enumerate(zip(arms, cycle(_LINES))):
+            shift = step * min(0.15, 0.6 / len(arms)) * (at - (len(arms) - 1) / 2)
+            found = [(look.round + shift, look.comparisons[at]) for look in looks]
+            means = [math.nan if c.difference is None else 100 * c.difference for _, c in found]
+            axes.plot(
+                [x for x, _ in found], means, line, color=colour, marker=marker, linewidth=1, label=_name(arm, 14)
+            )
+            for x, c in found:
+                ends = [100 * end for end in c.interval_these_tasks or ()]
+                axes.plot([x] * len(ends), ends, "_-", color=colour, linewidth=2)
+        axes.set_xlim(looks[0].round - step / 2, looks[-1].round + step / 2)
+        axes.set_xlabel("round", color=QUIET)
+        axes.set_ylabel(f"points against {_name(summary.baseline, 14)}", color=QUIET)
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        axes.yaxis.set_major_formatter(FuncFormatter(_signed))
+        if len(arms) > 1:
+            axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+        _plain(axes)
+        told = (
+            f"round {look.round}, {c.arm} {spanned(c.interval_these_tasks)}" for look in looks for c in look.comparisons
+        )
+        image = svg.inline(svg.saved(figure), printable(f"The interval by round: {'; '.join(told)}"))
+    caption = "Each bar is the interval on these tasks after a round, allowing for the looks; the band is the margin."
+    return Chart("The interval by round", image, caption)
+
+
+def slices(summary: Summary) -> Chart:
+    several = len(summary.comparisons) > 1
+    rows = [
+        _Row(
+            slice_name(part, summary.slices) + f", {c.arm}" * several,
+            c.conclusion,
+            c.difference,
+            c.interval_these_tasks,
+        )
+        for part in summary.slices
+        for c in part.comparisons
+    ]
+    caption = "Each bar is the interval on that slice's tasks, corrected for the number of slices."
+    if len(rows) > _MOST_ROWS:
+        rows = sorted(rows, key=lambda row: (row.result == "inconclusive", -abs(row.difference or 0)))[:_MOST_ROWS]
+        caption += f" These are the {_MOST_ROWS} that differ most; the table has all."
+    return Chart(f"Difference from {summary.baseline}, by slice", _intervals(rows, summary.baseline), caption)
+
+
+def against_base(found: RunComparison) -> Chart:
+    rows = [_Row(a.arm, a.gate or a.comparison.conclusion, a.comparison.difference, a.interval) for a in found.arms]
+    caption = "The bar is the interval on these tasks" + "; the dashed line is the margin" * (found.margin is not None)
+    return Chart("Difference in pass rate", _intervals(rows, "the base run", found.margin), f"{caption}.")
+
+
+class _Row(NamedTuple):
+    name: str
+    result: str
+    difference: float | None
+    interval: tuple[float, float] | None
+
+
+def _intervals(rows: Sequence[_Row], against: str, margin: float | None = None) -> Markup:
+    told = [
+        signed_points(row.difference) + f", {row.result.replace('_', ' ')}" * (row.result != "inconclusive")
+        for row in rows
+    ]
+    with svg.drawing():
+        figure, axes = _rows([row.name for row in rows], told, inches_each=0.55)
+        for at, row in enumerate(rows):
+            axes.vlines(0, at - 0.15, at + 0.35, color=QUIET, linewidth=1)
+            if margin is not None:
+                axes.vlines(-100 * margin, at - 0.15, at + 0.35, color=WARNING, linewidth=1.5, linestyle="--")
+            if row.difference is not None and row.interval:
+                colour, ends = _COLOURS.get(row.result, INK), [100 * end for end in row.interval]
+                axes.plot(ends, [at + 0.1] * 2, "|-", color=colour, linewidth=2.5, markersize=8, solid_capstyle="butt")
+                axes.plot(100 * row.difference, at + 0.1, "D", color=colour, markersize=8, markeredgecolor=PAPER)
+        reach = 108 * max(0.05, margin or 0, *(abs(end) for row in rows for end in row.interval or ()))
+        axes.set_xlim(-reach, reach)
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], symmetric=True))
+        axes.xaxis.set_major_formatter(FuncFormatter(_signed))
+        axes.set_xlabel(f"points against {_name(against)}", color=QUIET)
+        described = (f"{row.name}: {text} ({spanned(row.interval)})" for row, text in zip(rows, told, strict=True))
+        return svg.inline(svg.saved(figure), printable(f"Against {against}. {'; '.join(described)}"))
 
 
 def _rows(names: Sequence[str], figures: Sequence[str], *, inches_each: float) -> tuple[Figure, Axes]:

@@ -11,9 +11,11 @@ from typing import Any
 
 from markupsafe import Markup
 
+from critlab.analysis.findings import USUAL, Questions
 from critlab.errors import InputError
 from critlab.files.text import replace_file
 from critlab.reports import mechanism, run as report
+from critlab.reports.decisions import findings, versus
 from critlab.reports.document import Block, Heading, Paragraph, Table
 from critlab.reports.figures import UNKNOWN, counted, number, passes, percent
 from critlab.reports.html import charts
@@ -24,24 +26,45 @@ from critlab.results.drafts import Drafting, drafting
 from critlab.results.mechanism import audit_run
 from critlab.results.run import Run
 from critlab.results.summary import Summary, describe_model, summarise
+from critlab.results.versus import RunComparison
 from critlab.stats.comparison import points
 
 _MOST_FLIPS = 200
 _PACKAGE = "critlab.reports.html"
 
 
-def write_html(path: Path, runs: Sequence[Run], cut: str | None = None, baseline: str | None = None) -> None:
+def write_html(
+    path: Path, runs: Sequence[Run], cut: str | None = None, baseline: str | None = None, questions: Questions = USUAL
+) -> None:
+    _write(path, to_html(runs, cut, baseline, questions))
+
+
+def write_comparison(path: Path, found: RunComparison) -> None:
+    head, *sections = _sections(versus.blocks(found))
+    page = template(_PACKAGE, "comparison.html.jinja").render(
+        head=head,
+        several=len(found.arms) > 1,
+        shown=charts.against_base(found),
+        sections=sections,
+        kind=_kind,
+        style=Markup(asset(_PACKAGE, "report.css")),
+    )
+    _write(path, page)
+
+
+def _write(path: Path, page: str) -> None:
     if path.suffix.lower() not in (".html", ".htm") and path.exists():
         raise InputError(f"{path} exists and is not an HTML file: name the file to write, as in --html report.html.")
-    text = to_html(runs, cut, baseline)
     path.parent.mkdir(parents=True, exist_ok=True)
-    replace_file(path, text.encode())
+    replace_file(path, page.encode())
 
 
-def to_html(runs: Sequence[Run], cut: str | None = None, baseline: str | None = None) -> str:
+def to_html(
+    runs: Sequence[Run], cut: str | None = None, baseline: str | None = None, questions: Questions = USUAL
+) -> str:
     """One self-contained page."""
-    head, conclusion, *sections = _sections(report.blocks(runs, cut, baseline))
-    summary = summarise(runs, cut, baseline)
+    head, conclusion, *sections = _sections(report.blocks(runs, cut, baseline, questions))
+    summary = summarise(runs, cut, baseline, questions)
     runs = summary.runs  # Their arms have the names that the report gives them.
     # Wherever the report has them, a page shows them beside its conclusion.
     warnings = list(report.warnings(summary))
@@ -65,6 +88,12 @@ def to_html(runs: Sequence[Run], cut: str | None = None, baseline: str | None = 
             sections.insert(0, Section("Drafts", list(_drafts(arms, summary)), "drafts"))
         else:
             top.append(charts.rates(summary))
+
+    for section in sections if summary.comparisons else ():
+        if section.short_title == findings.SLICES:
+            section.chart = charts.slices(summary)
+        elif section.title == findings.ROUNDS:
+            section.chart = charts.rounds(summary)
 
     limits = _sections(report.limits(runs))
     sections = [section for section in sections if section not in limits] + _sections(_audits(runs, cut))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from functools import partial
 from importlib import resources
 from typing import Literal
 
@@ -29,6 +30,7 @@ class Section:
     """What the template adds that no block can hold."""
     pictures: Markup | None = None
     """What a kind of run adds, already as HTML."""
+    chart: Chart | None = None
 
     @property
     def short_title(self) -> str:
@@ -46,9 +48,14 @@ def asset(package: str, name: str) -> str:
 def template(package: str, name: str) -> jinja2.Template:
     """A template that escapes every value, so that a model's text stays text."""
     environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_shown
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_shown,
+        loader=jinja2.FunctionLoader(partial(asset, package)),
     )
-    return environment.from_string(asset(package, name))
+    return environment.get_template(name)
 
 
 def _shown(value: object) -> object:

@@ -1,0 +1,1 @@
+"""Questions put to a run's attempts: other outcomes, slices, rounds and labels."""
