@@ -472,3 +472,23 @@ def test_codex_commands_that_look_denied_are_recorded_too(mock):
     assert [(event.target, event.result["exit_code"]) for event in events] == list(
         zip(commands, [3, 0, 1, 3], strict=True)
     )
+
+
+@each_program
+def test_an_editing_attempt_that_is_cancelled_leaves_no_process_and_no_copy(name, mock):
+    def sleepers():
+        return [each for each in psutil.process_iter(["cmdline"]) if each.info["cmdline"] == ["sleep", "986"]]
+
+    async def cancel_in_mid_command():
+        subject = build_subject(MODELS[name], workspace=editable({"cancelled": ""}))
+        attempt = asyncio.create_task(subject.answer(Request("task", "Hello.")))
+        while not sleepers():
+            await asyncio.sleep(0.05)
+        attempt.cancel()
+        await asyncio.wait([attempt])
+        while sleepers():
+            await asyncio.sleep(0.05)
+
+    mock.script = [shell(name, "setsid sleep 986 & wait")]
+    asyncio.run(asyncio.wait_for(cancel_in_mid_command(), 120))
+    assert not list(Path(tempfile.gettempdir()).glob("critlab-*/workspace/cancelled"))

@@ -118,7 +118,9 @@ def test_with_no_sandbox_at_hand_nothing_is_spent_and_running_without_one_is_rep
     refused = cli("run", "suite", "--model", "test")
     assert (refused.exit_code, heard) == (2, [])
     assert "apt install bubblewrap" in refused.stderr
-    assert "no sandbox" in " ".join(cli("run", "suite", "--model", "test", "--no-sandbox").stdout.split())
+    report = " ".join(cli("run", "suite", "--model", "test", "--no-sandbox").stdout.split())
+    assert "commands ran with no sandbox" in report
+    assert "graded by a command that ran with no sandbox" in report
 
 
 def test_a_set_up_that_fails_stops_the_run_before_anything_is_spent(repo, heard, cli):

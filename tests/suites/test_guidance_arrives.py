@@ -124,3 +124,18 @@ def test_a_run_whose_baseline_had_the_guidance_resumes_as_it_began_and_says_so(s
     run = today.run_sync(tmp_path / "run")
     assert {attempt.answer.loaded for attempt in run.attempts()} == {("CLAUDE.md",)}
     assert "lacks CLAUDE.md" in run.about.limits[0]
+
+
+def test_the_baseline_loses_a_link_to_the_guidance_and_the_file_beside_a_nested_one(suite, tmp_path):
+    files = {
+        ".agents/skills/sql/SKILL.md": SKILL,
+        ".claude/x": "",
+        "a/CLAUDE.md": "one",
+        "a/AGENTS.md": "two",
+        "AGENTS.md": "3",
+    }
+    loaded = suite(
+        files, {"cold": {}, "g": {"guidance": ["../.agents/skills", "../a/CLAUDE.md"]}}, workspace="..", edit=True
+    )
+    (tmp_path / ".claude/skills").symlink_to("../.agents/skills")
+    assert set(files_of(loaded)[0]) == {".claude/x", "AGENTS.md"}

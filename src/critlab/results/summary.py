@@ -28,6 +28,7 @@ UNGRADED = "ungraded"
 _FLAGS = {
     ALTERED: "graded after a key was erased from the answer, so the subject's own words might get another verdict.",
     "reasoning_only": "a check was decided by the model's reasoning alone. `scope: answer` leaves that out.",
+    "no_sandbox": "graded by a command that ran with no sandbox.",
     "unsure": "the abstention detector was not sure.",
 }
 

@@ -25,6 +25,7 @@ from critlab.subjects.workspaces.startup import conditional, loaded_by_claude
 from critlab.subjects.workspaces.workspace import Workspace, Workspaces
 
 _MOST_REQUESTS = 200
+_TYPICAL_EDITING_REQUESTS = 12
 _EDITING = "Carry out the request by changing the project's files with your tools. Then say briefly what you did."
 
 
@@ -90,6 +91,9 @@ class GuidedModel:
         workspace = self.workspaces.of(request)
         start = _prompt(workspace, self._loaded(workspace), request)
         whole = _prompt(workspace, _with_guidance(workspace), request)
+        if workspace.isolation:
+            cost = estimate_cost(self.model, (self.instructions or "") + whole)
+            return cost and cost * _TYPICAL_EDITING_REQUESTS
         # With tools, a typical attempt asks twice: once to read the guidance, and once with it read.
         return estimate_cost(
             self.model, (self.instructions or "") + whole + (start if self.delivery == "tools" else "")

@@ -27,6 +27,7 @@ from critlab.subjects.workspaces.workspace import Workspace, Workspaces, neutral
 # A typical attempt, for estimates: it looks around, reads, and answers.
 _TYPICAL_REQUESTS = 3
 _TYPICAL_OUTPUT_TOKENS = 1500
+_EDITING_REQUESTS = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -167,7 +168,7 @@ class Program(ABC):
         characters = len(request.message) + len(self.instructions or "") + sum(len(workspace.files[f]) for f in files)
         each = Usage(self.prompt_tokens + characters // 4, _TYPICAL_OUTPUT_TOKENS // _TYPICAL_REQUESTS)
         cost = price(f"{self.provider}:{self.model}", each)
-        return cost and cost * _TYPICAL_REQUESTS
+        return cost and cost * (_EDITING_REQUESTS if workspace.isolation else _TYPICAL_REQUESTS)
 
     def _would_not_start(self, finished: Finished) -> str:
         said = Redactor()(finished.stderr.strip() or finished.stdout.strip())[-600:]

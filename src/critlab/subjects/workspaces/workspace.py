@@ -23,6 +23,7 @@ MAX_FILES = 10_000
 MAX_BYTES = 50 * MEGABYTE
 
 STARTUP_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", ".claude/AGENTS.md", "AGENTS.override.md")
+_STARTUP = re.compile(r"((?:.*/)??)(?:\.claude/)?(?:CLAUDE|AGENTS|AGENTS\.override)\.md")
 _FOR_AGENTS = re.compile(r"(?:^|/)(?:CLAUDE|AGENTS)[\w.]*\.md$|^\.(?:claude|agents|codex)/")
 # Agents find skills and rules only under these folders, so such guidance keeps that much of its path.
 _NATIVE_PLACE = re.compile(r"(?:^|/)(\.(?:claude|agents|codex)/(?:(?:skills|rules)(?:/.*)?|CLAUDE\.md))$")
@@ -109,10 +110,19 @@ class Workspace:
         top = self.folder and self.folder.resolve()
         places = {path.relative_to(top).as_posix() for path in map(located, withheld) if top and top in path.parents}
         # With CLAUDE.md gone, an agent would load the AGENTS.md beside it, which mostly says the same.
-        if not places.isdisjoint(STARTUP_FILES) and guidance.entries.keys().isdisjoint(STARTUP_FILES):
-            places.update(STARTUP_FILES)
-        gone = tuple(f"{place}/" for place in places)
-        kept = {path: file for path, file in self.snapshot.entries.items() if not f"{path}/".startswith(gone)}
+        for folder in {found[1] for place in places if (found := _STARTUP.fullmatch(place))}:
+            if guidance.entries.keys().isdisjoint(beside := [folder + name for name in STARTUP_FILES]):
+                places.update(beside)
+        gone, entries = tuple(f"{place}/" for place in places), self.snapshot.entries
+        kept = {path: file for path, file in entries.items() if not f"{path}/".startswith(gone)}
+        # A link, as from .claude/skills to .agents/skills, has become a copy.
+        copies = {entries[path].digest for path in entries.keys() - kept.keys() if _FOR_AGENTS.search(path)}
+        copies -= {file.digest for file in guidance.entries.values()}
+        kept = {
+            path: file
+            for path, file in kept.items()
+            if not (copies and _FOR_AGENTS.search(path) and file.digest in copies)
+        }
         return replace(self, files=Snapshot(kept | guidance.entries), guidance=arm.guidance)
 
     def describe(self) -> dict[str, Any]:
@@ -169,9 +179,7 @@ class Workspaces:
     """Where every arm's guidance lies. A task's own workspace is given without it."""
     as_named: Callable[[], Workspace] | None = field(default=None, repr=False, compare=False)
     """Reads the default workspace with nothing withheld or moved, as the first release did."""
-    _of_tasks: dict[int, tuple[Workspace, Workspace]] = field(
-        default_factory=dict[int, tuple[Workspace, Workspace]], init=False, repr=False, compare=False
-    )
+    _of_tasks: dict[str, Workspace] = field(default_factory=dict[str, Workspace], init=False, repr=False, compare=False)
 
     def for_data(self, data: Any) -> Workspace:
         """The workspace of a task with this data."""
@@ -189,9 +197,11 @@ class Workspaces:
 
     def for_task(self, own: Workspace) -> Workspace:
         """A task's own workspace, with this arm's guidance."""
-        if self._of_tasks.get(id(own), (None,))[0] is not own:
-            self._of_tasks[id(own)] = own, own.guided(self.default, self.withheld)
-        return self._of_tasks[id(own)][1]
+        # Not by identity: a worker of a cluster is sent a new copy with each attempt.
+        key = repr((own.snapshot.digest, own.folder, own.isolation and own.isolation.describe()))
+        if key not in self._of_tasks:
+            self._of_tasks[key] = own.guided(self.default, self.withheld)
+        return self._of_tasks[key]
 
     def as_first_released(self) -> Workspaces:
         return Workspaces(self.as_named(), self.fixtures) if self.as_named else self
