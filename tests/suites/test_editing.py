@@ -255,3 +255,16 @@ def test_tasks_are_mined_from_the_commits_whose_tests_fail_before_and_pass_after
     assert "MARK_old" not in "".join(heard)
     assert cli("init", "CLAUDE.md", "--from-commits", 1, "--test-command", "false", "--out", "none").exit_code == 1
     assert not (repo / "none").exists()
+
+
+@pytest.mark.slow
+def test_changes_come_back_from_a_worker(tmp_path):
+    async def subject(request):
+        changes = {"a": None, "b": critlab.Change(b"\xff" + request.workspace.files["a"], executable=True)}
+        return critlab.Answer(changes=changes)
+
+    folder = write_files(tmp_path / "w", {"a": "old", "kept": ""})
+    task = critlab.Task("t", "Edit.", critlab.Command("test -x b -a -f kept -a ! -e a"), workspace=folder)
+    experiment = critlab.Experiment([task], [critlab.Arm("a", subject)], 1)
+    (attempt,) = experiment.run_sync(tmp_path / "run", scheduler="local", concurrency=1).attempts()
+    assert (attempt.verdict.outcome, attempt.answer.changes["b"].content) == ("pass", b"\xffold")

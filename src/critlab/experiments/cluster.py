@@ -10,16 +10,17 @@ import os
 import pickle
 from collections.abc import AsyncGenerator, Iterable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from critlab.core.answer import Answer
+from critlab.core.answer import Answer, Change
 from critlab.core.secrets import Redactor
 from critlab.core.subject import Request
 from critlab.design.arm import Arm
 from critlab.errors import CritlabError, InputError, StopRunError, missing_extra
 from critlab.experiments import executor
 from critlab.experiments.executor import Terms
+from critlab.store.files import with_clean_changes
 from critlab.store.records import answer_from_dict, answer_to_dict, erased
 
 LOCAL = "local"
@@ -34,15 +35,19 @@ class Cluster:
     concurrency: int
     parcels: dict[str, bytes]
     """Each arm, pickled with its workspace. It goes with every attempt, so a new worker needs nothing else."""
+    _checked: set[str] = field(default_factory=set[str])
 
     async def prepare(self, arms: Iterable[Arm]) -> None:
         for arm in arms:
             await self.client.run(_prepare_on_worker, self.parcels[arm.name])
 
     async def ask(self, arm: Arm, request: Request, terms: Terms) -> Answer:
+        if request.workspace and request.workspace.snapshot.digest not in self._checked:
+            _require_no_key(pickle.dumps(request.workspace), f"The workspace of task {request.task_id!r}")
+            self._checked.add(request.workspace.snapshot.digest)
         future = self.client.submit(_ask_on_worker, self.parcels[arm.name], request, terms, pure=False)
         try:
-            return answer_from_dict(json.loads(await future))
+            return _unpacked(json.loads(await future))
         except CritlabError:
             raise
         except Exception as error:
@@ -106,9 +111,13 @@ def _packed(arm: Arm) -> bytes:
         parcel: bytes = importlib.import_module("cloudpickle").dumps(arm)
     except Exception as error:
         raise InputError(f"The subject of arm {arm.name!r} can't be sent to a worker ({error}). {fix}") from error
-    if Redactor()(text := parcel.decode("latin-1")) != text:
-        raise InputError(f"The subject of arm {arm.name!r} holds a key, and keys never travel. {fix}")
+    _require_no_key(parcel, f"The subject of arm {arm.name!r}", fix)
     return parcel
+
+
+def _require_no_key(parcel: bytes, what: str, fix: str = "Take it out of the files.") -> None:
+    if Redactor()(text := parcel.decode("latin-1")) != text:
+        raise InputError(f"{what} holds a key, and keys never travel. {fix}")
 
 
 async def _prepare_on_worker(parcel: bytes) -> None:
@@ -127,4 +136,18 @@ async def _ask_on_worker(parcel: bytes, request: Request, terms: Terms) -> str:
         error.args = (Redactor()(str(error)),)
         error.__cause__ = error.__context__ = None
         raise
-    return json.dumps(answer_to_dict(erased(json.loads(json.dumps(answer_to_dict(answer), default=str)), Redactor())))
+    redact = Redactor()
+    answer = with_clean_changes(answer, redact)
+    data = answer_to_dict(erased(json.loads(json.dumps(answer_to_dict(answer), default=str)), redact))
+    if answer.changes is not None:
+        # Latin-1 turns any bytes into text and back.
+        changes = answer.changes.items()
+        data["changes"] = {path: new and (new.content.decode("latin-1"), new.executable) for path, new in changes}
+    return json.dumps(data)
+
+
+def _unpacked(data: dict[str, Any]) -> Answer:
+    if "changes" in data:
+        changes = data["changes"].items()
+        data["changes"] = {path: new and Change(new[0].encode("latin-1"), new[1]) for path, new in changes}
+    return answer_from_dict(data)

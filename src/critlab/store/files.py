@@ -36,15 +36,11 @@ class Files:
         """What stands for an answer's files in its record, and the answer with any key erased from them."""
         if answer.changes is None:
             return {}, answer
-        clean = {
-            self.redact(path): change and Change(self._erased(change.content), change.executable)
-            for path, change in answer.changes.items()
-        }
         start = Snapshot.of(answer.starting_files or {})
         listing, altered = self.put_start(start)
-        changes = {path: new and (self._put(File(new.content)), new.executable) for path, new in clean.items()}
-        if altered or clean != answer.changes:
-            answer = replace(answer, changes=clean, warnings=tuple(dict.fromkeys([*answer.warnings, ERASED])))
+        answer = with_clean_changes(_marked(answer) if altered else answer, self.redact)
+        given = (answer.changes or {}).items()
+        changes = {path: new and (self._put(File(new.content)), new.executable) for path, new in given}
         return {"files": {"start": listing, "whole": start.whole, "changes": changes}}, answer
 
     def restored(self, answer: Answer, record: Mapping[str, Any]) -> Answer:
@@ -59,12 +55,24 @@ class Files:
     def _put(self, file: File) -> str:
         if not self.execute("SELECT 1 FROM blobs WHERE digest = ?", (file.digest,)).fetchone():
             content = file.content
-            file = file if (clean := self._erased(content)) == content else File(clean)
+            file = file if (clean := _erased(content, self.redact)) == content else File(clean)
             self.execute("INSERT OR IGNORE INTO blobs VALUES (?, ?)", (file.digest, clean))
         return file.digest
 
-    def _erased(self, content: bytes) -> bytes:
-        return self.redact(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+
+def with_clean_changes(answer: Answer, redact: Redactor) -> Answer:
+    """The answer with any key erased from its changes; the very same one if they hold none."""
+    given = answer.changes or {}
+    clean = {redact(path): new and Change(_erased(new.content, redact), new.executable) for path, new in given.items()}
+    return answer if clean == given else replace(_marked(answer), changes=clean)
+
+
+def _marked(answer: Answer) -> Answer:
+    return replace(answer, warnings=tuple(dict.fromkeys([*answer.warnings, ERASED])))
+
+
+def _erased(content: bytes, redact: Redactor) -> bytes:
+    return redact(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
 
 class _Stored(Snapshot):
