@@ -2,7 +2,10 @@ import json
 import tomllib
 
 import pytest
+from pydantic_ai import ModelResponse, TextPart, ToolCallPart
+from pydantic_ai.models.function import FunctionModel
 
+from critlab.agents.critic import Critic
 from critlab.core.answer import Answer, Change, ToolEvent
 from critlab.core.snapshot import Snapshot
 from critlab.core.submission import Submission
@@ -132,3 +135,22 @@ SKILL = ".claude/skills/sql/SKILL.md"
 async def test_a_skill_counts_as_chosen_when_the_agent_opened_it(answer, chosen, not_chosen):
     graders = (SkillChoice(chosen="sql"), SkillChoice(not_chosen=["sql"]))
     assert [(await each.assess(Submission(answer=answer))).outcome for each in graders] == [chosen, not_chosen]
+
+
+async def test_a_critic_is_shown_the_changed_lines_and_none_of_the_guidance():
+    finding = {"criterion_1": {"quote": "a + b", "met": True, "fix": ""}}
+    model = FunctionModel(lambda messages, info: heard.append(repr(messages)) or answer_with(info, finding))
+    heard, start = [], {**START, "CLAUDE.md": b"MARK_rule", "other": b"MARK_other"}
+    answer = Answer(
+        changes={**MENDED, "CLAUDE.md": "MARK_edited"}, tool_events=(ToolEvent("shell", "shell", "make it"),)
+    )
+    found = await Critic(model, ["It adds."], show_tools=True).assess(Submission(answer=answer, starting_files=start))
+    assert (found.outcome, found.checks[0].evidence) == ("pass", "a + b")
+    assert "-def add(a, b): return a - b" in heard[0]
+    assert "make it" in heard[0]
+    assert "MARK" not in heard[0]
+
+
+def answer_with(info, data):
+    tools = info.output_tools
+    return ModelResponse([ToolCallPart(tools[0].name, data) if tools else TextPart(json.dumps(data))])

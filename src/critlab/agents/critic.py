@@ -20,7 +20,7 @@ from pydantic_ai.exceptions import (
 )
 from pydantic_ai.models import Model, infer_model
 
-from critlab.agents.critique import background, question, read_reply, reply_schema
+from critlab.agents.critique import background, draft_of, question, read_reply, reply_schema
 from critlab.agents.record import total_usage
 from critlab.agents.supervision import Supervised
 from critlab.core.answer import Answer
@@ -110,7 +110,7 @@ class Critic:
         return self.model is None
 
     def estimate(self, submission: Submission) -> float | None:
-        return estimate_cost(self.model, question(self._criteria(), submission.answer.text, submission.prompt))
+        return estimate_cost(self.model, question(self._criteria(), draft_of(submission), submission.prompt))
 
     async def prepare(self) -> None:
         """A missing key is reported here, before any answer is paid for."""
@@ -122,7 +122,7 @@ class Critic:
 
     async def consult_on(self, submission: Submission, ctx: RunContext[Any] | None = None) -> Review:
         """Review a whole attempt. Inside an agent's run, it shares that run's limits, and may borrow its model."""
-        text, prompt = submission.answer.text, submission.prompt or None
+        text, prompt = draft_of(submission), submission.prompt or None
         shown = background(submission, tools=self.show_tools)
         if ctx is None:
             return await self.consult(text, prompt=prompt, usage=None, usage_limits=None, background=shown)

@@ -14,8 +14,11 @@ from pydantic_ai import ModelRetry
 
 from critlab.core.messages import conversation
 from critlab.core.outputs import output_text
+from critlab.core.snapshot import FOR_AGENTS
 from critlab.core.submission import Submission
 from critlab.core.verdict import CheckResult, Verdict
+from critlab.judges.rubrics.changes import edits_of
+from critlab.judges.text.diffs import Edit, write_diff
 
 # Told in the schema, so that a constrained model can't ramble; not enforced, so that no other is failed for it.
 _SHORT: dict[str, Any] = {"maxLength": 160}
@@ -72,15 +75,27 @@ def question(
     return "\n\n".join([_ROLE, *task, *more, form, _tagged("draft", draft), request])
 
 
+def draft_of(submission: Submission) -> str:
+    """The reply, and after it the lines that the attempt changed, but none of an agent's own instructions."""
+    text, changes = submission.answer.text, submission.answer.changes
+    if changes is None:
+        return text
+    edits = edits_of(changes, submission.starting_files)
+    diff = write_diff(Edit(edit.path) if FOR_AGENTS.search(edit.path or "") else edit for edit in edits)
+    return f"{text}\n\nChanges to files:\n{diff or 'None.'}".strip()
+
+
 def background(submission: Submission, *, tools: bool) -> list[tuple[str, str]]:
     """What a critic is shown beside the prompt and the answer, by name. A workspace's files are never part of it."""
     earlier = [turn for turn in conversation(submission.message_history) if turn["role"] in ("user", "assistant")]
     calls = [event for event in submission.answer.tool_events or () if event.action == "other"]
     made = "\n".join(f"{call.tool} {output_text(call.arguments)} -> {output_text(call.result)}" for call in calls)
+    ran = [event.target for event in submission.answer.tool_events or () if event.action == "shell"]
     shown = {
         "earlier_conversation": "\n".join(f"{turn['role']}: {output_text(turn['content'])}" for turn in earlier),
         "expected_output": output_text(submission.expected_output),
         "tool_calls": (made or "No tool was called.") if tools and submission.answer.tool_events is not None else "",
+        "commands": "\n".join(ran) if tools and submission.answer.changes is not None else "",
     }
     return [(name, text) for name, text in shown.items() if text]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
@@ -12,6 +13,9 @@ from pathlib import Path, PureWindowsPath
 from critlab.core.answer import Change
 from critlab.core.digests import digest
 from critlab.errors import InputError
+
+FOR_AGENTS = re.compile(r"(?:^|/)(?:CLAUDE|AGENTS)[\w.]*\.md$|^\.(?:claude|agents|codex)/")
+"""Finds the paths that hold instructions for coding agents."""
 
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 

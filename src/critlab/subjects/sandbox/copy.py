@@ -18,7 +18,7 @@ from weakref import WeakKeyDictionary
 from pydantic_ai.workspaces import Workspace, WorkspaceError
 
 from critlab.core.answer import Answer, Change
-from critlab.core.snapshot import Snapshot, apply_changes
+from critlab.core.snapshot import FOR_AGENTS, Snapshot, apply_changes
 from critlab.errors import InputError
 from critlab.subjects.sandbox import bubblewrap, toolchain, transfer
 from critlab.subjects.sandbox.backend import CopyBackend
@@ -32,7 +32,6 @@ _Key = tuple[str, object]
 """A snapshot's digest, and what was made from it."""
 
 _SETUP_SECONDS = 1800
-_FOR_AGENTS = frozenset({"CLAUDE.md", "AGENTS.md", "AGENTS.override.md", ".claude", ".agents", ".codex"})
 
 _made: dict[_Key, Path] = {}
 _locks: WeakKeyDictionary[asyncio.AbstractEventLoop, defaultdict[object, asyncio.Lock]] = WeakKeyDictionary()
@@ -197,7 +196,7 @@ async def _products_of_setup(files: Snapshot, isolation: Isolation) -> Path:
 
     key = (isolation.setup, isolation.setup_network)
     if (files.digest, key) not in _made:
-        shared = files.only(path for path in files if _FOR_AGENTS.isdisjoint(path.split("/")))
+        shared = files.only(path for path in files if not FOR_AGENTS.search(path))
         _made[files.digest, key] = await _once((shared.digest, key), make)
     return _made[files.digest, key]
 

@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from critlab.core.snapshot import File, Snapshot, require_plain
+from critlab.core.snapshot import FOR_AGENTS, File, Snapshot, require_plain
 from critlab.core.subject import Request
 from critlab.errors import InputError, StopRunError
 from critlab.files.text import MEGABYTE, decode
@@ -24,7 +24,6 @@ MAX_BYTES = 50 * MEGABYTE
 
 STARTUP_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", ".claude/AGENTS.md", "AGENTS.override.md")
 _STARTUP = re.compile(r"((?:.*/)??)(?:\.claude/)?(?:CLAUDE|AGENTS|AGENTS\.override)\.md")
-_FOR_AGENTS = re.compile(r"(?:^|/)(?:CLAUDE|AGENTS)[\w.]*\.md$|^\.(?:claude|agents|codex)/")
 # Agents find skills and rules only under these folders, so such guidance keeps that much of its path.
 _NATIVE_PLACE = re.compile(r"(?:^|/)(\.(?:claude|agents|codex)/(?:(?:skills|rules)(?:/.*)?|CLAUDE\.md))$")
 # What a coding agent picks up from the folders above the one that it works in.
@@ -95,7 +94,7 @@ class Workspace:
     @cached_property
     def watched(self) -> list[str]:
         """The files whose reading is recorded: all of them, or of a repository the instructions for agents."""
-        return [p for p in self.files if not self.is_repository or p in self.guidance or _FOR_AGENTS.search(p)]
+        return [p for p in self.files if not self.is_repository or p in self.guidance or FOR_AGENTS.search(p)]
 
     def with_files(self, files: Mapping[str, bytes]) -> Workspace:
         """The workspace with new content in some of its files."""
@@ -116,12 +115,12 @@ class Workspace:
         gone, entries = tuple(f"{place}/" for place in places), self.snapshot.entries
         kept = {path: file for path, file in entries.items() if not f"{path}/".startswith(gone)}
         # A link, as from .claude/skills to .agents/skills, has become a copy.
-        copies = {entries[path].digest for path in entries.keys() - kept.keys() if _FOR_AGENTS.search(path)}
+        copies = {entries[path].digest for path in entries.keys() - kept.keys() if FOR_AGENTS.search(path)}
         copies -= {file.digest for file in guidance.entries.values()}
         kept = {
             path: file
             for path, file in kept.items()
-            if not (copies and _FOR_AGENTS.search(path) and file.digest in copies)
+            if not (copies and FOR_AGENTS.search(path) and file.digest in copies)
         }
         return replace(self, files=Snapshot(kept | guidance.entries), guidance=arm.guidance)
 
