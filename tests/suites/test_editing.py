@@ -118,6 +118,7 @@ def test_with_no_sandbox_at_hand_nothing_is_spent_and_running_without_one_is_rep
     refused = cli("run", "suite", "--model", "test")
     assert (refused.exit_code, heard) == (2, [])
     assert "apt install bubblewrap" in refused.stderr
+    assert cli("run", "suite", "--model", "test", "--dry-run").exit_code == 2
     report = " ".join(cli("run", "suite", "--model", "test", "--no-sandbox").stdout.split())
     assert "commands ran with no sandbox" in report
     assert "graded by a command that ran with no sandbox" in report
@@ -268,3 +269,13 @@ def test_changes_come_back_from_a_worker(tmp_path):
     experiment = critlab.Experiment([task], [critlab.Arm("a", subject)], 1)
     (attempt,) = experiment.run_sync(tmp_path / "run", scheduler="local", concurrency=1).attempts()
     assert (attempt.verdict.outcome, attempt.answer.changes["b"].content) == ("pass", b"\xffold")
+
+
+def test_an_ablation_edits_too(repo, heard, cli):
+    write_files(repo, {"suite/suite.yaml": f"{SUITE}    sections: CLAUDE.md\n"})
+    assert cli("ablate", "suite", "--model", "test").exit_code == 0
+    outcomes = {
+        attempt.arm: attempt.verdict.outcome
+        for attempt in critlab.Run.open(next(repo.rglob("run.sqlite")).parent).attempts()
+    }
+    assert (outcomes.pop("guided"), list(outcomes.values())) == ("pass", ["fail"])

@@ -189,6 +189,8 @@ class Auditor:
         reached = {path for _, mention in named for path in self._meant(mention, self.withheld)}
         reached -= {path for path in reached if walled and is_startup_file(posixpath.basename(path))}
 
+        outside = {m.word for event, m in named if m.leaves_workspace and (not walled or event.tool == "@")}
+
         pointers = self._pointers(sections)
         opened: Opened = "no"
         if (loaded | read) - pointers:
@@ -204,7 +206,7 @@ class Auditor:
             requested=tuple(sorted(requested - read)),
             looked_for=tuple(sorted(looked_for - loaded - read - requested)),
             reached_for=tuple(sorted(path for path in reached if not (edits and path.endswith("/")))),
-            outside=tuple(sorted({mention.word for _, mention in named if mention.leaves_workspace and not walled})),
+            outside=tuple(sorted(outside)),
             tools_recorded=answer.tool_events is not None,
         )
 

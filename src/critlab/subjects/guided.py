@@ -17,6 +17,7 @@ from critlab.core.subject import Request
 from critlab.errors import InputError, StopRunError
 from critlab.local.model import choose_model, require_tools
 from critlab.subjects.agent import ask, describe_agent, estimate_cost, prepare_model
+from critlab.subjects.sandbox import bubblewrap
 from critlab.subjects.sandbox.copy import working_copy
 from critlab.subjects.workspaces.editing_tools import EditingTools
 from critlab.subjects.workspaces.reading_tools import ReadingTools
@@ -54,6 +55,8 @@ class GuidedModel:
     def require_usable(self, workspace: Workspace) -> None:
         if workspace.isolation:
             require_tools(self.model)
+            if workspace.isolation.kind == "bubblewrap":
+                bubblewrap.executable()
 
     async def answer(self, request: Request) -> Answer:
         workspace = self.workspaces.of(request)

@@ -97,6 +97,8 @@ class Program(ABC):
     def require_usable(self, workspace: Workspace) -> None:
         if workspace.isolation and workspace.isolation.kind == "custom":
             raise InputError(f"{self.prefix} runs on this machine, so it can't use a sandbox of yours: leave that out.")
+        if workspace.isolation and workspace.isolation.kind == "bubblewrap":
+            bubblewrap.require_nesting()
 
     async def answer(self, request: Request) -> Answer:
         workspace = self.workspaces.of(request)
@@ -104,8 +106,6 @@ class Program(ABC):
             with workspace.laid_out() as root:
                 return await self._ask(request, workspace, root, None)
         self.require_usable(workspace)
-        if isolation.kind == "bubblewrap":
-            bubblewrap.require_nesting()
         async with working_copy(workspace.snapshot, isolation, None if isolation.sandbox else neutral_folder()) as copy:
             answer = await self._ask(request, workspace, copy.root, copy)
             self.check_confined(answer, copy)

@@ -6,6 +6,7 @@ import asyncio
 import atexit
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
@@ -188,6 +189,7 @@ async def _products_of_setup(files: Snapshot, isolation: Isolation) -> Path:
     """Arms that differ only in their instructions for agents share one set-up."""
 
     async def make(folder: Path) -> None:
+        print(f"Setting up a workspace: {isolation.setup}", file=sys.stderr, flush=True)
         history = await _history(shared, isolation)
         copy = Copy(folder, history, shared, replace(isolation, setup=None))
         await copy.open(AsyncExitStack())

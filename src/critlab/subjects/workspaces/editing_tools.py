@@ -72,7 +72,7 @@ class EditingTools:
             if b"\r\n" in data and "\r" not in old + new:
                 old, new = old.replace("\n", "\r\n"), new.replace("\n", "\r\n")
             if (count := data.count(old.encode())) != 1:
-                raise ValueError(f"`old` occurs {count} times in the file, and must occur once.")
+                raise ValueError(f"`old` occurs {count} times, and must occur once. Read the file, and copy it.")
             await self.sandbox.write_bytes(await self._within(path), data.replace(old.encode(), new.encode()))
         except _FILE_ERRORS as error:
             return self._refuse("edit_file", "other", arguments, error)
