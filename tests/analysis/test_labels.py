@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from critlab import InputError, Run
-from support.experiments import Counted, experiment
+from critlab import Answer, Arm, Experiment, InputError, Run, Task
+from support.experiments import SAYS_YES, Counted, experiment
 
 
 def subject(bluffs):
@@ -124,3 +124,14 @@ def test_labels_may_name_their_answers_and_need_not_be_on_the_same_tasks(run, tm
 def test_with_no_labels_a_rate_is_the_graders_own_and_repeated_trials_do_not_narrow_it(run):
     rate = run.rate("plain")
     assert (rate.estimate, rate.labels, rate.interval) == (0.5, 0, pytest.approx((0.4, 0.6), abs=0.005))
+
+
+def test_the_sheet_shows_the_reference_and_changed_files_and_fits_a_spreadsheets_cell(tmp_path, cli):
+    answers = {"edit": Answer("Done.", changes={"a.py": "x = 1\n", "b.py": None}), "long": Answer("😀" * 20_000)}
+    tasks = [Task(name, name, SAYS_YES, expected_output={"x": 1}) for name in answers]
+    Experiment(tasks, [Arm("a", Counted(lambda request: answers[request.task_id]))], 1).run_sync(tmp_path / "run")
+    result = cli("label", tmp_path / "run", "--sample", 50, "--out", tmp_path / "sheet.csv")
+    assert "only 2 answers" in result.stdout
+    edit, long = sorted(read(tmp_path / "sheet.csv"), key=lambda row: row["prompt"])
+    assert (edit["reference"], edit["answer"]) == ('{"x":1}', "Done.\n\n--- a.py\nx = 1\n\n\n--- b.py, deleted")
+    assert len(long["answer"].encode("utf-16-le")) // 2 < 32_767 and "4,000 more characters" in long["answer"]

@@ -125,7 +125,7 @@ def test_an_effect_that_the_na_could_undo_is_inconclusive():
 def test_when_only_the_na_stand_in_the_way_the_sentence_starts_with_them_and_the_retry():
     blocked, open_anyway = compare([(0, 2, 1)] * 4, [(2, 0, 1)] * 4), compare([(1, 1, 1)] * 4, [(1, 1, 1)] * 4)
     assert blocked.sentence.startswith(
-        "Inconclusive only because of 8 n/a answers: run the same command again with --retry-na"
+        "Inconclusive only because of 8 n/a answers: add --retry-na to the `critlab run`"
     )
     assert (blocked.blocked_by_na, open_anyway.blocked_by_na) == (True, False)
 
@@ -135,6 +135,7 @@ def test_thirty_tasks_that_all_go_from_fail_to_pass_speak_for_tasks_like_them():
     assert (comparison.generalises, comparison.share_alike) == (True, pytest.approx(0.025 ** (1 / 30)))
     assert "holds for tasks like these too" in comparison.sentence and "at least 88%" in comparison.sentence
     assert not compare([(0, 3)] * 5, [(3, 0)] * 5).generalises
+    assert "no task differs, and at least 88%" in compare([(3, 0)] * 30, [(3, 0)] * 30).sentence
 
 
 def test_more_tasks_are_advised_only_for_an_effect_that_has_been_shown():

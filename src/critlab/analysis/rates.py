@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from critlab.analysis.sheets import Labels, place_of
+from critlab.stats.comparison import Comparison
 from critlab.stats.correction import FEWEST_TASKS, Unit, corrected_mean, difference_of
 from critlab.stats.significance import Stratum, stratified_exact
 from critlab.stats.wording import points, span
@@ -78,6 +79,17 @@ def rates(attempts: Iterable[Attempt], arms: Sequence[str], baseline: str, label
         rate = _rate(arm, [*units[arm].values()], labels)
         found[arm] = rate if arm == baseline else _against(rate, baseline, units[baseline], units[arm])
     return found
+
+
+def unconfirmed(comparisons: Sequence[Comparison], corrected: Mapping[str, Rate]) -> Iterator[str]:
+    """A warning for each conclusion that the corrected difference does not support."""
+    for each in comparisons:
+        ends = corrected[each.arm].difference_interval if corrected else None
+        if ends and {"helps": ends[0] <= 0, "hurts": ends[1] >= 0}.get(each.conclusion):
+            yield (
+                f"That {each.arm} {each.conclusion} is the grader's word. The labels don't confirm it: corrected, the "
+                f"difference is {span(ends)} points."
+            )
 
 
 def _rate(arm: str, units: Sequence[Unit], labels: Labels | None) -> Rate:

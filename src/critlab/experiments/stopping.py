@@ -56,7 +56,7 @@ class Rounds:
         return self.schedule
 
     def warnings(self) -> Iterator[str]:
-        if self._is_raised():
+        if len(self.schedule.arms) > 1 and self._is_raised():
             yield (
                 "This makes the run larger after its result could be seen, which raises the chance of a false "
                 "verdict. The report will say so, and allow for it."

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field
 
 from critlab.analysis.findings import USUAL, Findings, Questions, Slice
-from critlab.analysis.rates import Rate, rates
+from critlab.analysis.rates import Rate, rates, unconfirmed
 from critlab.analysis.rounds import pooled_looks
 from critlab.analysis.sheets import read_labels
 from critlab.core.answer import Answer
@@ -17,7 +17,6 @@ from critlab.errors import InputError
 from critlab.results.pooling import pooling_warnings, side_by_side, task_labels
 from critlab.results.run import Run
 from critlab.stats.comparison import Comparison, Grid, Tally, compare_arms
-from critlab.stats.wording import span
 from critlab.store.records import Attempt, Cut
 from critlab.store.store import Store
 
@@ -233,7 +232,7 @@ def summarise(
         *findings.look_warnings(),
         *(() if slices else findings.hidden_losses()),
         *dict.fromkeys(text for rate in corrected.values() for text in rate.warnings),
-        *_not_borne_out(findings.comparisons, corrected),
+        *unconfirmed(findings.comparisons, corrected),
         *(text for item in arms.items() for text in _arm_warnings(*item)),
     ]
     cuts = [run.cut(cut) for run in runs]
@@ -257,16 +256,6 @@ def _corrected(runs: Sequence[Run], cut: str | None, baseline: str, questions: Q
         raise InputError("Labels are a sample of one run's answers: report that run alone.")
     labels = read_labels(questions.labels, lambda: runs[0].attempts(cut))
     return rates(runs[0].attempts(cut), [arm.name for arm in runs[0].arms], baseline, labels)
-
-
-def _not_borne_out(comparisons: Sequence[Comparison], corrected: Mapping[str, Rate]) -> Iterable[str]:
-    for each in comparisons:
-        ends = corrected[each.arm].difference_interval if corrected else None
-        if ends and {"helps": ends[0] <= 0, "hurts": ends[1] >= 0}.get(each.conclusion):
-            yield (
-                f"That {each.arm} {each.conclusion} is the grader's word. The labels don't confirm it: corrected, the "
-                f"difference is {span(ends)} points."
-            )
 
 
 def _add_charges(runs: Sequence[Run], arms: Mapping[str, ArmSummary]) -> Measure:

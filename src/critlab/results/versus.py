@@ -233,7 +233,7 @@ class _Pairing:
                 "out with --shared-tasks."
             )
         if na := sum(b.na + a.na for b, a in pairs):
-            advice += f" The n/a answers ({na:,}) count against it: run again with --retry-na."
+            advice += f" The n/a answers ({na:,}) count against it: repeat `critlab run` with --retry-na."
         graded = [(replace(b, na=0), replace(a, na=0)) for b, a in pairs if b.graded and a.graded]
         if (
             not as_graded(pairs)

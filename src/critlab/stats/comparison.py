@@ -128,6 +128,8 @@ class Comparison:
 
     def _outlook(self) -> str:
         holds = "that holds for tasks like these too"
+        if self.share_alike is not None and not self.difference:
+            return f"no task differs, and at least {int(100 * self.share_alike)}% of tasks like these would not either"
         if self.share_alike is not None:
             alike = (
                 f"with the same difference on every task, at least {int(100 * self.share_alike)}% of "
@@ -148,7 +150,7 @@ class Comparison:
         )
 
 
-_RETRY = "run the same command again with --retry-na (in Python, retry_na=True)"
+_RETRY = "add --retry-na to the `critlab run` command that made this run (in Python, retry_na=True)"
 
 
 def compare_arms(grid: Grid, baseline: str, looks: Looks = ONE_LOOK) -> list[Comparison]:

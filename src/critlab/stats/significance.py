@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from statistics import NormalDist, fmean, stdev
+from statistics import NormalDist, fmean
 from typing import NamedTuple
 
 ALPHA = 0.05
@@ -71,7 +71,7 @@ def paired_t(differences: Sequence[float]) -> PairedT | None:
     """Would it differ on tasks like these? None with one task, or the same difference on all: there is no spread."""
     if not _has_spread(differences):
         return None
-    return t_test(fmean(differences), stdev(differences) / math.sqrt(len(differences)), len(differences) - 1)
+    return t_test(fmean(differences), _deviation(differences) / math.sqrt(len(differences)), len(differences) - 1)
 
 
 def t_test(estimate: float, error: float, degrees: int) -> PairedT:
@@ -99,7 +99,7 @@ def tasks_needed(differences: Sequence[float], effect: float) -> int | None:
         return None
     z_alpha, z_power = z_of(ALPHA), NormalDist().inv_cdf(POWER)
     # The last term is Guenther's correction from the normal to the t distribution.
-    return math.ceil(((z_alpha + z_power) * stdev(differences) / effect) ** 2 + z_alpha**2 / 2)
+    return math.ceil(((z_alpha + z_power) * _deviation(differences) / effect) ** 2 + z_alpha**2 / 2)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -108,6 +108,12 @@ def holm(p_values: Sequence[float]) -> list[float]:
     for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
         adjusted[index] = floor = max(floor, min(1.0, (len(p_values) - rank) * p_values[index]))
     return adjusted
+
+
+def _deviation(values: Sequence[float]) -> float:
+    """`statistics.stdev` works in exact fractions, which is slow over many thousands of tasks."""
+    mean = fmean(values)
+    return math.sqrt(math.fsum((value - mean) ** 2 for value in values) / (len(values) - 1))
 
 
 def _has_spread(differences: Sequence[float]) -> bool:
