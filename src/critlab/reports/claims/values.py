@@ -188,7 +188,7 @@ class Word:
 
     @property
     def pattern(self) -> str:
-        words = sorted({self.value, *(word for choice in self.choices for word in choice)}, key=len, reverse=True)
+        words = sorted({self.value, *(word for choice in self.choices for word in choice)}, key=lambda w: (-len(w), w))
         spelt = "|".join(r"\s+".join(map(regex.escape, word.split())) for word in words)
         return rf"(?<![\w-]|\b(?:no|not|never|nunca)\s+)(?:{spelt})(?![\w-])"
 
