@@ -271,6 +271,7 @@ def test_changes_come_back_from_a_worker(tmp_path):
     assert (attempt.verdict.outcome, attempt.answer.changes["b"].content) == ("pass", b"\xffold")
 
 
+@pytest.mark.slow
 def test_an_ablation_edits_too(repo, heard, cli):
     write_files(repo, {"suite/suite.yaml": f"{SUITE}    sections: CLAUDE.md\n"})
     assert cli("ablate", "suite", "--model", "test").exit_code == 0

@@ -38,7 +38,7 @@ class CopyBackend:
 
     @property
     def ref(self) -> WorkspaceRef:
-        return WorkspaceRef(provider="critlab", id=str(self.root))
+        return WorkspaceRef(provider="critlab", id=self.root.parent.name)
 
     async def working_dir(self) -> str:
         return self.seen_as
