@@ -240,3 +240,14 @@ def test_any_grader_is_calibrated(tmp_path):
     grader = Paid()
     for _ in range(2):
         assert asyncio.run(critlab.calibrate_critic(grader, cases, out=tmp_path)).judged == len(grader.seen) == 2
+
+
+def test_answers_do_not_use_up_the_cap_while_their_grades_wait(tmp_path):
+    async def answer(request):
+        await asyncio.sleep(0.001)
+        return Answer("yes", cost=0.01)
+
+    grader = Paid(before=lambda submission: asyncio.sleep(0.02))
+    with pytest.raises(StopRunError, match="cost cap"):
+        experiment(trials=100, judge=grader, a=answer).run_sync(tmp_path, max_cost=1.1, concurrency=4)
+    assert len(grader.seen) >= 9

@@ -19,7 +19,7 @@ class Payer(NamedTuple):
     is_grader: bool = False
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Account:
     dearest: float = 0.0
     estimate: float | None = None
@@ -36,13 +36,15 @@ class Budget:
     """Lets a call start only if the cap has room for it and for all in flight, each at its payer's dearest price.
 
     A price is known only afterwards, so a call dearer than all before it can overshoot by that excess. To bound that, a
-    payer has no more calls in flight than it has had priced, and one with no price yet goes alone.
+    payer has no more calls in flight than it has had priced, and one with no price yet goes alone among its kind.
     """
 
     def __init__(self, cap: float | None) -> None:
         self.cap = cap
         self.spent = 0.0
         """What is known to have been spent, including earlier invocations."""
+        self.grades_due: Callable[[], int] = lambda: 0
+        """How many answers are waiting for a grader."""
         self._accounts: defaultdict[Payer, _Account] = defaultdict(_Account)
         self._settled = asyncio.Event()
 
@@ -69,14 +71,19 @@ class Budget:
             account.estimate = guess
         while self.cap is not None and not self._is_free(account):
             busy = [other for other in self._accounts.values() if other.in_flight and not self._is_free(other)]
-            probing = busy and not all(other.priced for other in (account, *busy))
+            peers = [
+                each for other, each in self._accounts.items() if other.is_grader == payer.is_grader and each in busy
+            ]
+            probing = peers and not all(other.priced for other in (account, *peers))
             price = self._price(account)
             if account.failed_unpriced and not price and not payer.is_grader:
                 raise StopRunError(
                     f"An attempt of arm {payer.id!r} failed without telling its cost, and there is no price to count "
                     "it at, so the cost cap can't hold. Have the subject return an Answer with its `error` and `cost`."
                 )
-            fits = self._committed() + price <= self.cap + 1e-9 and (price > 0 or self.spent <= self.cap)
+            # An answer is of no use without its grade, so the answers in hand get theirs first.
+            owed = 0.0 if payer.is_grader else self.grades_due() * self._dearest_grade()
+            fits = self._committed() + owed + price <= self.cap + 1e-9
             if fits and not probing and account.in_flight < max(1, account.priced):
                 break
             if not busy:
@@ -122,6 +129,9 @@ class Budget:
         if account.priced or account.estimate is not None:
             return account.dearest or account.estimate or 0.0
         return max(other.dearest for other in self._accounts.values())
+
+    def _dearest_grade(self) -> float:
+        return max((self._price(each) for payer, each in self._accounts.items() if payer.is_grader), default=0.0)
 
     def _committed(self) -> float:
         accounts = self._accounts.values()

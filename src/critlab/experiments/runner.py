@@ -115,6 +115,7 @@ class Runner:
         for grader in filter(None, slow):
             await grader.prepare()
         self._total += count
+        self.payments.budget.grades_due = self._waiting.qsize
         self._report_progress(None)
         width, lanes = min(count, self.executor.concurrency), self.payments
         answerers = [_start(answering(), lanes.answering) for _ in range(width)] if answering else []

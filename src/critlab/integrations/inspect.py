@@ -53,7 +53,8 @@ def _meets(rubric: JudgeArgument | None = None) -> Scorer:
         if shared is None and "rubric" not in state.metadata:
             raise InputError(f"Sample {state.sample_id} has no metadata['rubric']: add one, or give meets() a rubric.")
         verdict = grade(
-            load_judge(state.metadata["rubric"]) if shared is None else shared, Submission(answer=_answer(state))
+            load_judge(state.metadata["rubric"]) if shared is None else shared,
+            Submission(answer=_answer(state), expected_output=target.text or None),
         )
         metadata = {VERDICT_KEY: verdict.to_dict()}
         if verdict.outcome == "n/a":
