@@ -14,6 +14,7 @@ from critlab import Answer, InputError, Run, StopRunError
 from critlab.experiments import cluster
 from support.experiments import experiment, outcomes
 from support.providers import KEY, OPENAI_CHAT_MODEL, Reply, serving
+from support.shop import Paid
 
 distributed = pytest.importorskip("distributed")
 
@@ -64,6 +65,18 @@ def test_the_cost_cap_and_resume_hold(tmp_path, address):
         design.run_sync(tmp_path, scheduler=address, max_cost=0.45)
     assert design.plan(tmp_path).attempts == 6
     assert len(outcomes(design.run_sync(tmp_path, scheduler=address))) == 10
+
+
+def test_a_paid_grade_is_asked_for_once(tmp_path, address):
+    grader = Paid()
+    design = experiment(judge=grader, a=steady("yes"))
+    for _ in range(2):
+        run = design.run_sync(tmp_path, scheduler=address)
+    assert Counter((each.verdict.outcome, each.verdict.cost) for each in run.attempts()) == {
+        ("pass", 0.1): 4,
+        ("fail", 0.1): 2,
+    }
+    assert len(grader.seen) == 6
 
 
 def test_a_workspace_travels_and_the_key_stays_with_the_workers(tmp_path, address, provider, cli):

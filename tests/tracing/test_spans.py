@@ -15,6 +15,7 @@ from critlab.integrations.evals import Meets
 from critlab.integrations.logfire import instrument
 from support.other_tools import evaluate
 from support.scripted import Scripted, cut_off
+from support.shop import Judging
 
 pytestmark = pytest.mark.usefixtures("tracing_is_put_back")
 
@@ -69,6 +70,14 @@ def test_one_trace_reads_from_the_experiment_down_to_the_grade(capfire, tmp_path
     ]
     assert len({span.context.trace_id for span in by_id.values()}) == 1
     assert {event.attributes["gen_ai.evaluation.target"] for event in events(capfire)} == {"writer", "task"}
+
+
+def test_a_critics_grade_is_a_span_under_its_attempt_with_an_event(capfire, tmp_path):
+    task = Task("a", "Answer a.", critlab.Critic(Judging(), criteria=["It agrees."]))
+    Experiment([task], [Arm("task", replying("yes"))], 1).run_sync(tmp_path)
+    [attempt], [grade] = spans(capfire, "case"), spans(capfire, "grade")
+    assert (grade.parent.span_id, grade.attributes["logfire.msg"]) == (attempt.context.span_id, "grade: pass")
+    assert {event.attributes["gen_ai.evaluation.score.label"] for event in events(capfire)} == {"pass"}
 
 
 def test_an_attempt_has_its_arm_outcome_checks_tokens_and_cost(capfire, tmp_path):
