@@ -48,6 +48,11 @@ def test_the_trials_that_it_advises_decide_it_though_they_are_a_second_look(tmp_
     assert second.gate == "not_worse" and "allows for 2 looks" in second.warnings[0]
 
 
+def test_a_run_held_against_its_own_copy_gets_a_warning(base, tmp_path):
+    [warning] = critlab.compare(base, shutil.copytree(base, tmp_path / "copy"), margin=0.05).warnings
+    assert "those can show no change" in warning
+
+
 def test_crashing_is_no_way_through(base, tmp_path):
     found = critlab.compare(base, experiment(5, 30, agent=failing(3, "")).run_sync(tmp_path), margin=0.05)
     assert (found.gate, found.difference, found.arms[0].trials_needed) == ("undecided", 0, None)

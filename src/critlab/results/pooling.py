@@ -21,7 +21,11 @@ def side_by_side(runs: Sequence[Run]) -> Sequence[Run]:
     """
     if len({Path(run.label).resolve() for run in runs}) < len(runs):
         raise InputError("One run is given twice, which would count its answers twice.")
-    _refuse_copies(runs)
+    if copy := first_copy(runs):
+        raise InputError(
+            f"{copy[0].label} and {copy[1].label} hold the same answers, which would count twice: one is a copy "
+            "or an export of the other. Give only the one that has more."
+        )
     arms = [arm for run in runs for arm in run.arms]
     if len(arms) > len(runs) or len({arm.name for arm in arms}) > 1 or len({arm.fingerprint for arm in arms}) == 1:
         return runs
@@ -30,8 +34,11 @@ def side_by_side(runs: Sequence[Run]) -> Sequence[Run]:
     return [_OneArm.called(label, run) for label, run in zip(labels, runs, strict=True)]
 
 
-def _refuse_copies(runs: Sequence[Run]) -> None:
-    """A copy or an export shares its run's id. Between other runs, only a measured time can't be a coincidence."""
+def first_copy(runs: Sequence[Run]) -> tuple[Run, Run] | None:
+    """Two of the runs that share an answer.
+
+    A copy or an export shares its run's id. Between other runs, only a measured time can't be a coincidence.
+    """
     seen: dict[int, Run] = {}
     for run in runs if len(runs) > 1 else ():
         with Store.reading(run.path) as store:
@@ -39,10 +46,8 @@ def _refuse_copies(runs: Sequence[Run]) -> None:
                 is_measured = isinstance(seconds, float) and seconds != round(seconds, 5)
                 origin = None if is_measured and signature[3] else run.about.id or (run.about.name, run.about.created)
                 if (first := seen.setdefault(hash((*signature, seconds, origin)), run)) is not run:
-                    raise InputError(
-                        f"{first.label} and {run.label} hold the same answers, which would count twice: one is a copy "
-                        "or an export of the other. Give only the one that has more."
-                    )
+                    return first, run
+    return None
 
 
 def task_labels(runs: Sequence[Run]) -> list[dict[str, str]]:

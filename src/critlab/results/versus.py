@@ -12,6 +12,7 @@ from critlab.analysis.findings import Findings
 from critlab.analysis.metrics import Metric, MetricComparison
 from critlab.design.differences import arm_differences, some
 from critlab.errors import InputError
+from critlab.results.pooling import first_copy
 from critlab.results.run import Run
 from critlab.stats.comparison import Comparison
 from critlab.stats.margins import MOST_TRIALS, Gate, check_margin, gate_of, interval_on_these_tasks, trials_to_decide
@@ -200,6 +201,11 @@ class _Pairing:
     def warnings(self, arms: Sequence[ArmChange]) -> Iterator[str]:
         base, new = self.base, self.new
         yield from (f"{run.label} is incomplete. Run its command again to resume." for run in self.unfinished)
+        if any(arm.arm == arm.base_arm for arm in arms) and first_copy([base, new]):
+            yield (
+                f"{new.label} holds answers that {base.label} has too, so those can show no change: one began as a "
+                "copy or an export of the other. To test a change, run it into a new folder."
+            )
         fate = "They are left out." if self.shared_tasks else "They count as n/a."
         if self.reworded:
             yield f"These tasks have another prompt in {new.label}: {some(sorted(self.reworded))}. {fate}"
