@@ -32,6 +32,7 @@ class Layout(NamedTuple):
     """The start and end of each section of reasoning."""
 
 
+_BACKTICKS = re.compile("```")  # It splits a text faster than `str.split` does.
 _UNQUOTED_LINE = re.compile(r"\n(?![ \t]*+>)")
 _CODE_LINE = re.compile(r"^\s|[;{}()\[\]]$|=|^(?:def|class|import|from|return|SELECT) ")
 # Looking for the end of nested fences may read to the end of the text in vain, but only this many times.
@@ -46,7 +47,7 @@ def layout_of(text: str) -> Layout:
 
 def _tidy_blocks(text: str) -> list[Block] | None:
     """What `scan` would find in the usual answer, with no reasoning and its fences in tidy pairs; else None."""
-    parts = text.split("```")
+    parts = _BACKTICKS.split(text)
     if not len(parts) % 2 or ("~" in text and "~~~" in text) or has_think_tag("```".join(parts[::2])):
         return None
     blocks: list[Block] = []

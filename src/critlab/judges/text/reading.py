@@ -44,6 +44,9 @@ def normalise(text: str) -> str:
     text = with_line_feeds(text)
     if text.isascii():
         return text
+    # Of Latin-1, only the no-break space and the soft hyphen are changed.
+    if len(text.encode("latin-1", "ignore")) == len(text) and "\xa0" not in text and "\xad" not in text:
+        return text
     # Searching only the few characters beyond ASCII is several times faster than searching them all.
     if _SETTLED.fullmatch(text.encode("utf-8", "ignore").translate(None, _ASCII).decode()):
         return text
