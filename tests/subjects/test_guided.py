@@ -147,6 +147,7 @@ async def test_a_model_edits_a_copy_with_its_tools_and_is_told_of_each_mistake()
     answer = await GuidedModel(model, "tools", workspaces=Workspaces(workspace)).answer(REQUEST)
     assert answer.changes == {"CLAUDE.md": None, "app.py": Change(b"x = 2\r\n"), "new/b.py": Change(b"y")}
     assert [event.status for event in answer.tool_events] == ["failed", "failed", "ok", "ok", "ok", "failed"]
+    assert answer.tool_events[0].result.endswith("x = 1\r\n") and answer.tool_events[0].shown == ("app.py",)
     assert answer.tool_events[4].shown == ("lore/a.md",)
     assert answer.tool_events[5].result == {"exit_code": 3, "output": "x = 2\r\n"}
     assert workspace.text("app.py") == "x = 1\n"

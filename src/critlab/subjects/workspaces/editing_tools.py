@@ -21,6 +21,7 @@ from critlab.subjects.workspaces.sightings import Sightings, ending
 from critlab.subjects.workspaces.workspace import Workspace
 
 _MOST_CHARACTERS = 30_000
+_SHORT_FILE = 2_000
 _COMMAND_SECONDS = 300
 _FILE_ERRORS = (OSError, WorkspaceError, ValueError)
 
@@ -65,14 +66,14 @@ class EditingTools:
         return "Written."
 
     async def edit_file(self, path: str, old: str, new: str) -> str:
-        """Replace the text `old`, which must occur once in the file, with `new`."""
+        """Replace the text `old`, which must occur once in the file, with `new`. Read the file first."""
         arguments = {"path": path, "old": old, "new": new}
         try:
             data = await self.sandbox.read_bytes(await self._within(path))
             if b"\r\n" in data and "\r" not in old + new:
                 old, new = old.replace("\n", "\r\n"), new.replace("\n", "\r\n")
             if (count := data.count(old.encode())) != 1:
-                raise ValueError(f"`old` occurs {count} times, and must occur once. Read the file, and copy it.")
+                return self._no_match(await self._within(path), arguments, count, data.decode(errors="replace"))
             await self.sandbox.write_bytes(await self._within(path), data.replace(old.encode(), new.encode()))
         except _FILE_ERRORS as error:
             return self._refuse("edit_file", "other", arguments, error)
@@ -104,6 +105,14 @@ class EditingTools:
         if name.split("/")[0] == "..":
             raise ValueError("Give a path within the project.")
         return name
+
+    def _no_match(self, name: str, arguments: dict[str, Any], count: int, text: str) -> str:
+        """A short file comes with the error, which saves the request that would read it."""
+        is_short = 0 < len(text) <= _SHORT_FILE
+        advice = f"Copy it from the file, which is:\n\n{text}" if is_short else "Read the file, and copy it."
+        said = f"Error: `old` occurs {count} times, and must occur once. {advice}"
+        self.events.append(ToolEvent("edit_file", "other", name, "failed", (name,) * is_short, arguments, said))
+        return said
 
     def _refuse(self, tool: str, action: Literal["read", "other"], arguments: dict[str, Any], error: Exception) -> str:
         if isinstance(error, WorkspaceUnavailableError):
