@@ -10,6 +10,7 @@ from collections.abc import Callable, Generator
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
+from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -138,11 +139,17 @@ def run_options(command: Callable[..., None]) -> Callable[..., None]:
     return functools.reduce(lambda wrapped, option: option(wrapped), reversed(_RUN_OPTIONS), with_settings)
 
 
+def _as_ctrl_c(number: int, frame: FrameType | None) -> None:
+    """A shell starts a background job with Ctrl-C ignored, and `kill` has to stop that too."""
+    handler = signal.getsignal(signal.SIGINT)
+    (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
+
+
 @contextmanager
 def resumable(out: Path) -> Generator[threading.Event]:
     """Treat `kill` like Ctrl-C, so that subjects can end their programs, and end either with how to resume."""
     begun = threading.Event()
-    previous = signal.signal(signal.SIGTERM, lambda number, frame: signal.raise_signal(signal.SIGINT))
+    previous = signal.signal(signal.SIGTERM, _as_ctrl_c)
     try:
         yield begun
     except KeyboardInterrupt:
