@@ -158,7 +158,9 @@ def _fields(value: object, *, public: bool) -> list[tuple[str, object]]:
 
 def _code_of(function: FunctionType) -> object:
     """The source, which outlasts an upgrade of Python. A lambda's may be shared with its neighbours, or be missing."""
-    source = None if function.__name__ == "<lambda>" else source_digest(function.__code__)
+    # `inspect` would unwrap a decorated function. Given bare code, it searches every module, which is slow.
+    own = function.__code__ if hasattr(function, "__wrapped__") else function
+    source = None if function.__name__ == "<lambda>" else source_digest(own)
     return source or _compiled(function.__code__)
 
 
