@@ -53,6 +53,12 @@ def test_a_run_held_against_its_own_copy_gets_a_warning(base, tmp_path):
     assert "those can show no change" in warning
 
 
+def test_instant_answers_that_took_the_same_time_are_no_copy(tmp_path, monkeypatch):
+    monkeypatch.setattr("critlab.experiments.runner.now", lambda: "2026-01-01T00:00:00+00:00")
+    design = experiment(agent=Counted(critlab.Answer("yes", seconds=2.4736e-05)))
+    assert critlab.compare(*(design.run_sync(tmp_path / name) for name in ("base", "new"))).warnings == []
+
+
 def test_crashing_is_no_way_through(base, tmp_path):
     found = critlab.compare(base, experiment(5, 30, agent=failing(3, "")).run_sync(tmp_path), margin=0.05)
     assert (found.gate, found.difference, found.arms[0].trials_needed) == ("undecided", 0, None)

@@ -12,6 +12,9 @@ from critlab.stats.comparison import Tally
 from critlab.store.records import Attempt
 from critlab.store.store import Store
 
+# Seconds. Two answers this quick can take the very same time by chance.
+_INSTANT = 0.01
+
 
 def side_by_side(runs: Sequence[Run]) -> Sequence[Run]:
     """The runs as a joint report reads them.
@@ -43,7 +46,7 @@ def first_copy(runs: Sequence[Run]) -> tuple[Run, Run] | None:
     for run in runs if len(runs) > 1 else ():
         with Store.reading(run.path) as store:
             for *signature, seconds in store.signatures():
-                is_measured = isinstance(seconds, float) and seconds != round(seconds, 5)
+                is_measured = isinstance(seconds, float) and seconds > _INSTANT and seconds != round(seconds, 5)
                 origin = None if is_measured and signature[3] else run.about.id or (run.about.name, run.about.created)
                 if (first := seen.setdefault(hash((*signature, seconds, origin)), run)) is not run:
                     return first, run
