@@ -16,15 +16,14 @@ from pydantic_ai.exceptions import (
     OutputRetriesExceeded,
     RunTimedOut,
     UnexpectedModelBehavior,
-    UserError,
 )
-from pydantic_ai.models import Model, infer_model
+from pydantic_ai.models import Model
 
 from critlab.agents.critique import background, draft_of, question, read_reply, reply_schema
 from critlab.agents.record import total_usage
 from critlab.agents.supervision import Supervised
 from critlab.core.answer import Answer
-from critlab.core.calls import current_call, interruption, prepare_model
+from critlab.core.calls import current_call, interruption, prepare_graders_model
 from critlab.core.grading import ungradable
 from critlab.core.outputs import output_text
 from critlab.core.pricing import estimate_cost
@@ -49,6 +48,11 @@ class Review:
     verdict: Verdict
     responses: Sequence[ModelResponse] = ()
     error: Exception | None = None
+
+    @property
+    def as_grade(self) -> Verdict:
+        """The verdict on another's answer, in which the critic's own failure is a `grader_error`."""
+        return replace(self.verdict, reason="grader_error") if self.error else self.verdict
 
 
 @dataclass(frozen=True)
@@ -103,7 +107,7 @@ class Critic:
         review = await self.consult_on(submission)
         if review.error and current_call() and interruption(review.error):
             raise review.error
-        return replace(review.verdict, reason="grader_error") if review.error else review.verdict
+        return review.as_grade
 
     @property
     def lacks_model(self) -> bool:
@@ -113,12 +117,7 @@ class Critic:
         return estimate_cost(self.model, question(self._criteria(), draft_of(submission), submission.prompt))
 
     async def prepare(self) -> None:
-        """A missing key is reported here, before any answer is paid for."""
-        try:
-            model = self.model and infer_model(self.model)
-        except (UserError, ImportError) as error:
-            raise InputError(f"The critic can't use the model {self.model}: {error}") from error
-        await prepare_model(model)
+        await prepare_graders_model(self.model, "The critic")
 
     async def consult_on(self, submission: Submission, ctx: RunContext[Any] | None = None) -> Review:
         """Review a whole attempt. Inside an agent's run, it shares that run's limits, and may borrow its model."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -51,7 +50,7 @@ async def _verdict(ctx: RunContext[Any], grader: Adapted, submission: Submission
             review = await grader.source.consult_on(submission, ctx)
             if review.error and belongs_to_the_run(review.error):
                 raise review.error
-            return replace(review.verdict, reason="grader_error") if review.error else review.verdict
+            return review.as_grade
         verdict = await grader.assess(submission)
     except Exception as error:
         if belongs_to_the_run(error) or (current_call() and isinstance(error, RateLimitError | StopRunError)):

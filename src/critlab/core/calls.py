@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from critlab.errors import CritlabError, RateLimitError, StopRunError
+from critlab.errors import CritlabError, InputError, RateLimitError, StopRunError
 
 BACKOFF_SECONDS = (1.0, 2.0, 4.0, 8.0, 16.0)
 _SERVER_ERROR_RETRIES = 2
@@ -164,3 +164,15 @@ async def prepare_model(model: Any) -> None:
     """Fetch and load a local model, so that no timed call has to. Any other needs nothing."""
     if getattr(model, "system", None) == "local" and hasattr(model, "ready"):
         await model.ready()
+
+
+async def prepare_graders_model(model: Any, grader: str) -> None:
+    """A missing key is reported here, before any answer is paid for."""
+    from pydantic_ai import UserError
+    from pydantic_ai.models import infer_model
+
+    try:
+        found = model and infer_model(model)
+    except (UserError, ImportError) as error:
+        raise InputError(f"{grader} can't use the model {model}: {error}") from error
+    await prepare_model(found)

@@ -27,8 +27,13 @@ def grade(judge: Judge, submission: Submission) -> Verdict:
         return crashed(error)
 
 
+def no_verdict(why: str) -> Verdict:
+    """The n/a of a grader that could not say."""
+    return Verdict("n/a", "grader_error", detail=why)
+
+
 def crashed(error: BaseException) -> Verdict:
-    return Verdict("n/a", "grader_error", detail=f"{type(error).__name__}: {error}")
+    return no_verdict(f"{type(error).__name__}: {error}")
 
 
 def _defined_by(judge: object, method: str) -> type | None:

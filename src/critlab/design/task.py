@@ -51,11 +51,12 @@ class Task:
     def __post_init__(self) -> None:
         require_text(self.id, "A task's id")
         require_text(self.prompt, f"The prompt of task {self.id!r}")
-        for grader in adapt(self.judge, f"Task {self.id!r}"):
+        graders = adapt(self.judge, f"Task {self.id!r}")
+        for grader in graders:
             if getattr(grader.source, "lacks_model", False):
                 raise InputError(f"The critic of task {self.id!r} has no model, and a run has none to lend: name one.")
         if self.workspace is not None:
-            places = (getattr(grader.source, "hidden_at", None) for grader in adapt(self.judge, self.id))
+            places = (getattr(grader.source, "hidden_at", None) for grader in graders)
             origin = as_origin(self.workspace, f"Task {self.id!r}", tuple(filter(None, places)))
             object.__setattr__(self, "workspace", origin)
         if self.tags:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from critlab.core.calls import Call
-from critlab.core.grading import crashed
+from critlab.core.grading import crashed, no_verdict
 from critlab.core.submission import Submission
 from critlab.core.verdict import Verdict
 from critlab.errors import RateLimitError, StopRunError
@@ -48,7 +48,7 @@ class Assessor:
             Payer(member.id, is_grader=True),
             lambda: grader.estimate(submission),
             lambda: self._timed(grader, submission),
-            lambda why: Verdict("n/a", "grader_error", detail=why),
+            no_verdict,
             keep,
         )
 
@@ -59,6 +59,6 @@ class Assessor:
         except (RateLimitError, StopRunError):
             raise
         except TimeoutError:
-            return Verdict("n/a", "grader_error", detail=f"It timed out: no verdict after {call.seconds:.1f} s.")
+            return no_verdict(f"It timed out: no verdict after {call.seconds:.1f} s.")
         except Exception as error:
             return crashed(error)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from critlab.core.answer import Change
+from critlab.core.grading import no_verdict
 from critlab.core.snapshot import File, Snapshot
 from critlab.core.submission import Submission
 from critlab.core.verdict import CheckResult, Verdict
@@ -100,18 +101,18 @@ class Command:
 
         start, changes = Snapshot.of(submission.starting_files), submission.answer.changes
         if changes is None:
-            return _ungraded("The answer has no record of changes to run a command on: the subject could not edit.")
+            return no_verdict("The answer has no record of changes to run a command on: the subject could not edit.")
         if not start.whole:
-            return _ungraded("An export lacks the starting files: grade the run's own folder.")
+            return no_verdict("An export lacks the starting files: grade the run's own folder.")
         start = await asyncio.to_thread(start.in_memory)
         kept, undone = without_tampering(changes, start, self.run, self.protect)
         try:
             outcome = await self._outcome(start, kept)
             # An attempt must not turn its failure into an n/a by making it look like a missing program.
             if outcome.lacks_its_program and (not kept or (await self._outcome(start, {})).lacks_its_program):
-                return _ungraded(f"`{self.run}` can't start: {outcome.output.strip()[-300:]}")
+                return no_verdict(f"`{self.run}` can't start: {outcome.output.strip()[-300:]}")
         except (InputError, WorkspaceError, OSError) as error:
-            return _ungraded(str(error))
+            return no_verdict(str(error))
         passed, evidence = outcome.code == 0, outcome.output.strip()[-_EVIDENCE_CHARACTERS:] or None
         check = CheckResult(_CHECK, passed, evidence, message="" if passed else f"`{self.run}` {outcome.said}")
         detail = (
@@ -151,7 +152,3 @@ def _hidden_files(hidden: str | PathLike[str] | Mapping[str, bytes] | None) -> S
             f"{path}: there are no hidden files there. Name a folder that is laid out like the repository."
         )
     return files
-
-
-def _ungraded(detail: str) -> Verdict:
-    return Verdict("n/a", "grader_error", detail=detail)

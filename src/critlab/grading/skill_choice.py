@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from critlab.core.grading import no_verdict
 from critlab.core.submission import Submission
 from critlab.core.verdict import CheckResult, Verdict
 from critlab.errors import InputError
@@ -39,11 +40,9 @@ class SkillChoice:
     async def assess(self, submission: Submission) -> Verdict:
         answer, wanted = submission.answer, {name: name in self.chosen for name in (*self.chosen, *self.not_chosen)}
         if answer.tool_events is None:
-            return Verdict("n/a", "grader_error", detail="The answer has no record of its tool calls.")
+            return no_verdict("The answer has no record of its tool calls.")
         if given := _skills_in(answer.loaded or ()) & wanted.keys():
-            return Verdict(
-                "n/a", "grader_error", detail=f"The skill {min(given)} was loaded with the prompt, unchosen."
-            )
+            return no_verdict(f"The skill {min(given)} was loaded with the prompt, unchosen.")
         opened = _skills_in(path for event in answer.tool_events for path in event.shown or ())
         # A command whose output was filtered still shows which skill it went for.
         unclear = " ".join(e.target for e in answer.tool_events if e.shown is None and e.status != "failed")

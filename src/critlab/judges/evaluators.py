@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 from statistics import fmean
 from typing import Any, cast
 
-from pydantic_ai import ModelResponse, UserError
+from pydantic_ai import ModelResponse
 from pydantic_ai.models import Model, infer_model
 from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_evals import Case
@@ -20,13 +20,14 @@ from pydantic_evals.otel import SpanTreeRecordingError
 from pydantic_evals.otel.span_tree import SpanNode, SpanTree
 
 from critlab.core.answer import Answer
-from critlab.core.calls import current_call, prepare_model, without_sdk_retries
+from critlab.core.calls import current_call, prepare_graders_model, without_sdk_retries
+from critlab.core.grading import no_verdict
 from critlab.core.outputs import OUTPUT_TYPE, as_json, as_type, know_types, output_text, typed_output
 from critlab.core.pricing import estimate_cost
 from critlab.core.submission import Submission
 from critlab.core.threads import in_thread
 from critlab.core.verdict import NO_ASSERTION, CheckResult, Verdict
-from critlab.errors import CritlabError, InputError
+from critlab.errors import CritlabError
 from critlab.pydantic_ai_internals import default_judge_model
 
 _ASKS_A_MODEL = (LLMJudge, StructuredJudge, GEval)
@@ -70,12 +71,7 @@ class EvaluatorGrader:
         return 0.0 if self._model is None else estimate_cost(self._model, submission.prompt + submission.answer.text)
 
     async def prepare(self) -> None:
-        """A missing key is reported here, before any answer is paid for."""
-        try:
-            model = self._model and infer_model(self._model)
-        except (UserError, ImportError) as error:
-            raise InputError(f"{self.name} can't use the model {self._model}: {error}") from error
-        await prepare_model(model)
+        await prepare_graders_model(self._model, self.name)
 
     async def assess(self, submission: Submission) -> Verdict:
         if self._model is None:
@@ -93,9 +89,9 @@ class EvaluatorGrader:
     async def _evaluate(self, evaluator: Any, submission: Submission) -> Verdict:
         context, answer = self._context(submission), submission.answer
         if isinstance(evaluator, IsInstance) and OUTPUT_TYPE in answer.details and context.output is answer.output:
-            return _no_verdict(f"The output's class, {answer.details[OUTPUT_TYPE]}, is not known in this process.")
+            return no_verdict(f"The output's class, {answer.details[OUTPUT_TYPE]}, is not known in this process.")
         if answer.tool_events is None and type(evaluator).__module__.endswith(".agentic"):
-            return _no_verdict(f"{self.name} needs the attempt's tool calls, and this subject records none.")
+            return no_verdict(f"{self.name} needs the attempt's tool calls, and this subject records none.")
         if not answer.text.strip() and not type(evaluator).__module__.endswith(".agentic"):
             return Verdict("n/a", "empty")
         try:
@@ -144,16 +140,12 @@ def _verdict(name: str, returned: Any) -> Verdict:
     )
     measures = {key: each.value for key, each in said.items() if not isinstance(each.value, bool)}
     if not said or None in measures.values():
-        return _no_verdict(f"{name} gave no result. It may need an expected output, which this task lacks.")
+        return no_verdict(f"{name} gave no result. It may need an expected output, which this task lacks.")
     if not checks:
-        return replace(_no_verdict(f"It asserts nothing, and measures {measures}."), flags=(NO_ASSERTION,))
+        return replace(no_verdict(f"It asserts nothing, and measures {measures}."), flags=(NO_ASSERTION,))
     scores = [value for value in measures.values() if isinstance(value, int | float) and 0 <= value <= 1]
     outcome = "pass" if all(check.passed for check in checks) else "fail"
     return Verdict(outcome, score=fmean(scores or [check.passed for check in checks]), checks=checks)
-
-
-def _no_verdict(why: str) -> Verdict:
-    return Verdict("n/a", "grader_error", detail=why)
 
 
 def _span_tree(answer: Answer) -> SpanTree | SpanTreeRecordingError:
