@@ -11,23 +11,34 @@ import click
 from critlab.files.doubts import warnings_to
 from critlab.lab.output import exiting_cleanly
 
-_COMMANDS = {
-    "lab": "List the teaching labs, or run one.",
-    "grade": "Grade files or standard input with a rubric.",
-    "check": "Self-test rubrics and suites; --audit hunts for holes.",
-    "label": "Draw answers to label, or make one a rubric's example.",
-    "calibrate": "Hold a critic, a rubric or the detector against labels.",
-    "init": "Start a suite around a guidance file or folder.",
-    "run": "Run a suite, or resume it.",
-    "ablate": "Find which sections of the guidance matter.",
-    "regrade": "Grade a run's stored answers again, as a new cut.",
-    "report": "Report one run or several.",
-    "compare": "Hold a new run against a base run; with a margin, a gate.",
-    "import": "Turn other tools' results into a run.",
-    "export": "Write a run as a CSV and one transcript an attempt.",
-    "claims": "Recompute the figures that documents publish.",
-    "density": "Price text as images, and test whether it is still read.",
+_BY_JOB = {
+    "Run an experiment": {
+        "run": "Run a suite of tasks, or resume a run that stopped.",
+        "report": "Show a run's results, in the terminal or as a web page.",
+        "compare": "Compare two runs, such as before and after a pull request.",
+        "regrade": "Grade a run's stored answers again, after you fix a grader.",
+    },
+    "Test a CLAUDE.md or other guidance": {
+        "init": "Write a suite that tests your guidance file.",
+        "ablate": "Find which parts of it matter, by taking them out.",
+    },
+    "Write and test graders": {
+        "grade": "Grade files or standard input with a rubric.",
+        "check": "Test a rubric on its examples, and look for holes in it.",
+        "label": "Label a run's answers yourself, to correct its grader.",
+        "calibrate": "Measure how often a grader agrees with your labels.",
+    },
+    "Exchange and publish results": {
+        "import": "Read another tool's results as a run.",
+        "export": "Write a run as CSV and JSON files.",
+        "claims": "Check the figures in a Markdown file against their run.",
+    },
+    "Learn and explore": {
+        "lab": "List the teaching labs, or run one.",
+        "density": "Measure what text costs as an image, and how well it is read.",
+    },
 }
+_COMMANDS = [name for commands in _BY_JOB.values() for name in commands]
 
 
 class _LazyGroup(click.Group):
@@ -42,8 +53,10 @@ class _LazyGroup(click.Group):
         return importlib.import_module(f"critlab.cli.{'import_' if cmd_name == 'import' else cmd_name}").command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(_COMMANDS.items()))
+        width = max(map(len, _COMMANDS))
+        for job, commands in _BY_JOB.items():
+            with formatter.section(job):
+                formatter.write_dl([(name.ljust(width), summary) for name, summary in commands.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         with exiting_cleanly(), warnings_to(_warn):
@@ -59,8 +72,11 @@ def _warn(text: str) -> None:
 @click.group(
     cls=_LazyGroup,
     context_settings={"help_option_names": ["-h", "--help"]},
-    epilog="Exit codes: 0 fine, 1 a gate failed, 2 bad input, 3 undecided, or incomplete (run it again to resume).",
+    epilog="Exit codes: 0 success, 1 a check failed, 2 bad input, 3 undecided or incomplete (run it again to resume).",
 )
 @click.version_option(package_name="critlab")
 def main() -> None:
-    """Graders you can trust, and experiments whose numbers stay true."""
+    """Find out whether a change to a prompt, a model or a CLAUDE.md makes your agent better.
+
+    For a real result that needs no model or key: critlab lab lore --recorded
+    """

@@ -13,10 +13,26 @@ from critlab.lab.running import sandbox_options
 
 @click.command()
 @click.argument("targets", metavar="RUBRIC|SUITE...", nargs=-1)
-@click.option("--audit", "auditing", is_flag=True, help="Also hunt for holes.")
-@click.option("--prompt", type=click.Path(path_type=Path), help="Audit with this file as the task's prompt.")
-@click.option("--run", "run_path", type=click.Path(path_type=Path), help="Audit on this run's answers too.")
-@click.option("--run-commands", is_flag=True, help="Also run each task's command, untouched and on its reference.")
+@click.option(
+    "--audit",
+    "auditing",
+    is_flag=True,
+    help="Also look for wrong answers that would pass, and for checks that no example tests.",
+)
+@click.option(
+    "--prompt", type=click.Path(path_type=Path), help="Audit the rubric as if this file were the task's prompt."
+)
+@click.option(
+    "--run",
+    "run_path",
+    type=click.Path(path_type=Path),
+    help="Also audit the rubrics on the real answers stored in this run.",
+)
+@click.option(
+    "--run-commands",
+    is_flag=True,
+    help="Also check that each task's command fails on the starting files and passes on its reference solution.",
+)
 @sandbox_options
 @json_option
 def command(
@@ -29,10 +45,12 @@ def command(
     setup_network: bool,
     as_json: bool,
 ) -> None:
-    """Check that each rubric tells its good examples from its bad ones. It calls no model.
+    """Check that each rubric passes its good examples and fails its bad ones. No model is called.
 
-    Give shipped names, files, suites, or folders of them. With only --run, the run's own rubrics are audited.
-    Exits with 1 on a failed self-test, a hole or a command that proves nothing; advice does not fail.
+    Name built-in rubrics, rubric files, suites, or folders of them. With only --run, the run's own rubrics are audited.
+
+    Exits with 1 if an example is graded wrongly, the audit finds a hole, or a task's command can't tell a solution
+    from the starting files. The audit's advice does not change the exit code.
     """
     import asyncio
 

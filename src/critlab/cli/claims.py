@@ -26,20 +26,22 @@ def _list_quantities(ctx: click.Context, option: click.Parameter, asked: bool) -
     metavar="RUN",
     multiple=True,
     type=click.Path(path_type=Path),
-    help="Hold every document against this run or export, whichever it names itself. Repeat it to pool runs.",
+    help="Check against this run or export, instead of the one that each file names. Repeat it to pool runs.",
 )
-@click.option("--fix", "mend", is_flag=True, help="Rewrite the wrong figures.")
+@click.option("--fix", "mend", is_flag=True, help="Replace wrong figures with the right ones.")
 @click.option(
     "--quantities",
     is_flag=True,
     is_eager=True,
     expose_value=False,
     callback=_list_quantities,
-    help="List what can be claimed, and exit.",
+    help="List the quantities that a mark can name, and exit.",
 )
 @json_option
 def command(paths: tuple[Path, ...], runs: tuple[Path, ...], mend: bool, as_json: bool) -> None:
-    """Recompute each marked figure of each Markdown FILE from the stored answers. Exit 1 if one differs.
+    """Check the figures in each Markdown FILE against the run that they come from. Exits with 1 if one is wrong.
+
+    Name the run in one HTML comment, and mark each figure with another:
 
     \b
     <!-- claims run=runs/first cut=audited -->

@@ -1,4 +1,4 @@
-"""`critlab compare`: hold a new run against a base run."""
+"""`critlab compare`: compare a new run with a base run."""
 
 from __future__ import annotations
 
@@ -17,11 +17,11 @@ from critlab.lab.output import GATE_FAILED, INCOMPLETE, json_option, print_json,
     "--margin",
     metavar="FRACTION",
     callback=fraction,
-    help="The fall in pass rate that you can accept, such as 0.03. It makes this a gate.",
+    help="The drop in pass rate that you can accept, such as 0.03 for 3 points. It sets the exit code.",
 )
-@click.option("--arm", metavar="ARM", help="The arm to compare.  [default: each that both runs have]")
-@click.option("--base-arm", metavar="ARM", help="The arm of BASE, if it has another name.")
-@click.option("--shared-tasks", is_flag=True, help="Leave out the tasks that NEW lacks; otherwise they count as n/a.")
+@click.option("--arm", metavar="ARM", help="Compare only this arm (variant).  [default: every arm that both runs have]")
+@click.option("--base-arm", metavar="ARM", help="The name of that arm in BASE, if it differs.")
+@click.option("--shared-tasks", is_flag=True, help="Ignore tasks that NEW lacks, instead of counting them as ungraded.")
 @json_option
 @markdown_option
 @html_option
@@ -40,8 +40,8 @@ def command(
 ) -> None:
     """Compare the run NEW with the run BASE, task by task. Each is a run's folder or an export.
 
-    With --margin, exit 0 if NEW is shown to be no worse than the margin, 1 if it is shown to be worse than that, and
-    3 if it is undecided.
+    With --margin, the exit code is 0 if any drop in pass rate is shown to be smaller than the margin, 1 if the drop is
+    shown to be larger, and 3 if the runs can't tell.
     """
     from critlab.reports.decisions import versus
     from critlab.reports.decisions.junit import of_comparison, write_junit

@@ -14,9 +14,9 @@ from critlab.lab.output import json_option, print_json
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 @json_option
 def command(path: Path, folder: Path, as_json: bool) -> None:
-    """Write RUN to DIR as results.csv, run.json and one JSON transcript an attempt.
+    """Write RUN to DIR as files that you can commit: results.csv, run.json and a JSON file for each attempt.
 
-    `critlab report DIR` reads an export as it is, and `critlab import` makes a run of it again.
+    `critlab report DIR` reads these files directly, and `critlab import` turns them back into a run.
     """
     from critlab.results.export import export_run
     from critlab.results.run import Run

@@ -15,9 +15,9 @@ from critlab.lab.output import GATE_FAILED, INCOMPLETE, json_option, print_json
 @click.argument("files", metavar="[FILE]...", nargs=-1)
 @json_option
 def command(rubric: str, files: tuple[str, ...], as_json: bool) -> None:
-    """Grade each FILE, or standard input, with RUBRIC: a shipped name, or a YAML, JSON or TOML file.
+    """Grade each FILE, or standard input, with RUBRIC: a built-in rubric's name, or a YAML, JSON or TOML file.
 
-    Exits with 0 if all pass, with 1 if any fails, and else with 3 if any is n/a.
+    Exits with 0 if all pass, 1 if any fails, and otherwise 3 if any could not be graded (n/a).
     """
     from critlab.files.text import read_stream, read_text
     from critlab.judges.rubrics.rubric import Rubric

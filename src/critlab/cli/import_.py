@@ -24,31 +24,46 @@ def _columns(ctx: click.Context, option: click.Parameter, pairs: tuple[str, ...]
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The new run's folder.")
-@click.option("--arm", "arms", multiple=True, metavar="NAME", help="Name the arm of each PATH, in order.")
-@click.option("--baseline", metavar="ARM", help="The arm to compare with.  [default: the first]")
-@click.option("--rubric", metavar="RUBRIC", help="Also grade every answer with this rubric, a name or a file.")
-@click.option("--suite", type=click.Path(path_type=Path), help="Also grade with each task's rubric from this suite.")
-@click.option("--score", metavar="NAME", help="The assertion, score or column that holds the recorded grade.")
-@click.option("--pass-at", type=float, metavar="SCORE", help="The lowest recorded score that passes.")
+@click.option(
+    "--arm",
+    "arms",
+    multiple=True,
+    metavar="NAME",
+    help="A name for the arm that a PATH becomes. Give one for each PATH, in order.",
+)
+@click.option("--baseline", metavar="ARM", help="The arm that the others are compared with.  [default: the first]")
+@click.option(
+    "--rubric", metavar="RUBRIC", help="Also grade every answer with this rubric (a built-in name or a file)."
+)
+@click.option(
+    "--suite", type=click.Path(path_type=Path), help="Also grade each answer with its task's rubric from this suite."
+)
+@click.option("--score", metavar="NAME", help="The assertion, score or column that holds the other tool's grade.")
+@click.option(
+    "--pass-at", type=float, metavar="SCORE", help="The lowest of the other tool's scores that counts as a pass."
+)
 @click.option(
     "--column",
     "columns",
     multiple=True,
     metavar="ROLE=NAME",
     callback=_columns,
-    help="Place a column, or a path such as reply.text: answer, task, prompt, arm, trial, verdict, expected and more.",
+    help="Say which column, or JSON path such as reply.text, has a role. "
+    "The roles include answer, task, prompt, arm, trial, verdict and expected.",
 )
-@click.option("--pair-by", type=click.Choice(["id", "prompt"]), help="What makes two sources' tasks the same.")
+@click.option(
+    "--pair-by", type=click.Choice(["id", "prompt"]), help="Match tasks across files by their id or by their prompt."
+)
 @json_option
 def command(paths: tuple[Path, ...], out: Path, suite: Path | None, as_json: bool, **options: Any) -> None:
-    """Read each PATH into a new run, and report it.
+    """Read other tools' results into a new run, and show its report. No model is called.
 
-    pydantic-evals reports, Inspect logs, promptfoo's results, lm-evaluation-harness's samples, OpenAI's and Anthropic's
-    batch results, and tables (CSV, JSONL) become its arms, paired by task.
-    A crash, a timeout or a limit is n/a, never a wrong answer.
+    Each PATH becomes an arm: one of the variants that are compared, task by task. It can be a pydantic-evals report,
+    an Inspect log, promptfoo results, lm-evaluation-harness samples, OpenAI or Anthropic batch results, or a table
+    (CSV or JSONL). An answer that crashed, timed out or hit a limit counts as ungraded (n/a), never as wrong.
 
-    A critlab export, a lore-plugin suite folder (or one results folder in it) or OmniGlyph's JSONL is a whole run,
-    and is imported alone.
+    A critlab export, a lore-plugin suite folder (or one results folder in it) and OmniGlyph's JSONL each hold a whole
+    run, so import those one at a time.
     """
     from critlab.density import omniglyph
     from critlab.errors import InputError

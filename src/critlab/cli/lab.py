@@ -51,8 +51,8 @@ class _Labs(click.Group):
 
         folder = click.Path(file_okay=False, path_type=Path)
         options = [
-            click.Option(["--copy", "copy_to"], type=folder, metavar="DIR", help="Write a starter with TODOs to DIR."),
-            click.Option(["--check", "check_in"], type=folder, metavar="DIR", help="Tell which TODOs in DIR are done."),
+            click.Option(["--copy", "copy_to"], type=folder, metavar="DIR", help="Copy the lab to DIR as an exercise."),
+            click.Option(["--check", "check_in"], type=folder, metavar="DIR", help="Check your work on the exercise."),
         ]
         return click.Command(cmd_name, params=[*main.params, *options], callback=dispatch, help=main.help)
 

@@ -15,16 +15,28 @@ from critlab.lab.output import json_option, print_json
 @click.argument("task", required=False)
 @click.argument("arm", required=False)
 @click.argument("trial", type=int, default=1)
-@click.option("--good/--bad", default=None, help="What the answer really is.")
-@click.option("--to", "target", metavar="RUBRIC|SUITE", help="The rubric's file, or the suite, that gets the example.")
-@click.option("--fails", multiple=True, metavar="CHECK", help="With --bad: a check that it has to fail. Repeatable.")
-@click.option("--note", help="What the example shows. By default, where it came from.")
-@click.option("--repair", is_flag=True, help="Take that trial's repair, not its first attempt.")
-@click.option("--sample", type=click.IntRange(1, 10**6), metavar="N", help="Write N random answers to a blind sheet.")
+@click.option("--good/--bad", default=None, help="Add the answer to a rubric as a good example, or as a bad one.")
+@click.option("--to", "target", metavar="RUBRIC|SUITE", help="The rubric file or suite to add the example to.")
 @click.option(
-    "--out", metavar="FILE", type=click.Path(dir_okay=False, path_type=Path), help="The sheet.  [default: labels.csv]"
+    "--fails", multiple=True, metavar="CHECK", help="With --bad: a check that the answer must fail. Can be repeated."
 )
-@click.option("--seed", type=click.IntRange(0, 10**9), help="Another draw of the sheet.  [default: 0]")
+@click.option("--note", help="A note to keep with the example.  [default: where it came from]")
+@click.option("--repair", is_flag=True, help="Use the second try that `run --repair` made, instead of the first.")
+@click.option(
+    "--sample",
+    type=click.IntRange(1, 10**6),
+    metavar="N",
+    help="Write N random answers to a CSV file for you to label.",
+)
+@click.option(
+    "--out",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="With --sample: the file to write.  [default: labels.csv]",
+)
+@click.option(
+    "--seed", type=click.IntRange(0, 10**9), help="With --sample: change it to draw different answers.  [default: 0]"
+)
 @json_option
 def command(
     path: Path,
@@ -41,12 +53,14 @@ def command(
     seed: int | None,
     as_json: bool,
 ) -> None:
-    """Show one answer of RUN with its verdict. With --good or --bad, add it to a rubric's examples.
+    """Label answers from RUN yourself, either one at a time or as a random sample.
 
-    The file keeps its comments and layout. Then mend the rubric until `critlab check` passes, and `critlab regrade`.
+    With TASK and ARM (the variant that answered), show one answer and its verdict. If the verdict is wrong, use --good
+    or --bad to add the answer to the rubric's examples; the file keeps its comments and layout. Then fix the rubric
+    until `critlab check` passes, and run `critlab regrade`.
 
-    With --sample, write a sheet that hides each answer's arm and verdict. Once a person has filled it in,
-    `critlab report RUN --labels FILE` corrects the rates for the grader's errors.
+    With --sample, write a spreadsheet of answers that hides their arms and verdicts. Once you have filled it in,
+    `critlab report RUN --labels FILE` corrects the pass rates for the grader's mistakes.
     """
     from critlab.errors import InputError
     from critlab.judges.rubrics.attempts import tool_line

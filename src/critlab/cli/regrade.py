@@ -14,12 +14,16 @@ from critlab.lab.running import sandbox_options
 
 @click.command()
 @click.argument("path", metavar="RUN", type=click.Path(path_type=Path))
-@click.option("--name", required=True, metavar="CUT", help="The new cut's name.")
+@click.option("--name", required=True, metavar="CUT", help="A name for the new set of grades.")
 @click.option("--suite", "suite_path", type=click.Path(path_type=Path), help="Take each task's rubric from this suite.")
-@click.option("--rubric", metavar="RUBRIC", help="Grade every task with this one rubric, a name or a file.")
-@click.option("--note", default="", help="Why this cut was made.")
-@click.option("--assess", is_flag=True, help="Run the suite's commands, and ask its critics, which may cost money.")
-@click.option("--max-cost", type=click.FloatRange(0), metavar="USD", help="With --assess: a cap on what they spend.")
+@click.option("--rubric", metavar="RUBRIC", help="Grade every task with this rubric (a built-in name or a file).")
+@click.option("--note", default="", help="Why you regraded, to keep with the new grades.")
+@click.option(
+    "--assess", is_flag=True, help="Also run the suite's test commands and model graders, which may cost money."
+)
+@click.option(
+    "--max-cost", type=click.FloatRange(0), metavar="USD", help="With --assess: the most that those graders may spend."
+)
 @click.option("--retry-na", is_flag=True, help="With --assess: ask again where a grader gave no verdict.")
 @sandbox_options
 @json_option
@@ -36,9 +40,10 @@ def command(
     setup_network: bool,
     as_json: bool,
 ) -> None:
-    """Grade every answer of RUN again, in every arm, and list the verdicts that flip.
+    """Grade every stored answer of RUN again, and list the verdicts that change.
 
-    It overwrites nothing, and without --assess calls no model. With no --suite or --rubric it uses the stored judges.
+    The new grades are saved under a name, as a "cut", and the earlier ones are kept. No model is called unless you pass
+    --assess. Without --suite or --rubric, the graders stored in the run are used.
     """
     import asyncio
 

@@ -17,20 +17,27 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("paths", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--cut", help="The grading to report.  [default: that of the graders last run]")
-@click.option("--baseline", metavar="ARM", help="The arm to compare with.  [default: the run's own]")
+@click.option("--cut", help="The named set of grades to show, if the run was regraded.  [default: the one last used]")
+@click.option(
+    "--baseline", metavar="ARM", help="The arm (variant) that the others are compared with.  [default: the run's own]"
+)
 @click.option("--current", is_flag=True, help="Leave out the tasks and arms that are no longer in the experiment.")
-@click.option("--by", multiple=True, metavar="TAG", help="Slice by a tag of the tasks, or by `check`; may be repeated.")
+@click.option(
+    "--by",
+    multiple=True,
+    metavar="TAG",
+    help="Break the results down by a task tag, or by `check` for each rubric check. Can be repeated.",
+)
 @click.option(
     "--metric",
     type=click.Choice(["score", "cost", "tokens", "seconds"]),
-    help="Lead with this outcome, and slice it too.",
+    help="Put the comparison of this measure first, and include it in --by.",
 )
 @click.option(
     "--labels",
     metavar="FILE",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Correct the rates for the grader's errors, by a sheet from `critlab label RUN --sample 50`.",
+    help="Correct the pass rates for the grader's mistakes, using your labels from `critlab label RUN --sample 50`.",
 )
 @json_option
 @markdown_option
@@ -40,7 +47,8 @@ if TYPE_CHECKING:
     "--fail-under",
     metavar="RATE",
     callback=fraction,
-    help="Exit 1 if an arm other than the baseline passes less often; 3 if n/a or missing attempts leave that open.",
+    help="Exit with 1 if the only arm, or any but the baseline, has a lower pass rate than this. "
+    "Exit with 3 if that depends on ungraded or missing attempts.",
 )
 def command(
     paths: tuple[Path, ...],
@@ -56,7 +64,7 @@ def command(
     junit: Path | None,
     fail_under: float | None,
 ) -> None:
-    """Report each RUN, a run's folder or an export of one. Several are reported together."""
+    """Show the results of RUN, which is a run's folder or an export. Several runs are combined in one report."""
     from critlab.analysis.findings import Questions
     from critlab.reports.decisions.junit import of_report, write_junit
     from critlab.reports.document import Paragraph

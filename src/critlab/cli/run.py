@@ -28,14 +28,18 @@ from critlab.lab.running import (
 @model_option
 @effort_option
 @trials_option
-@click.option("--task", "task_ids", multiple=True, metavar="ID", help="Run only this task; may be repeated.")
-@click.option("--repair", is_flag=True, help="Give each failed attempt one more, with its answer and the clue.")
-@click.option("--until-settled", is_flag=True, help="Stop once the result is known; --trials is then the cap.")
+@click.option("--task", "task_ids", multiple=True, metavar="ID", help="Run only this task. Can be repeated.")
+@click.option(
+    "--repair", is_flag=True, help="Give each failed attempt a second try that sees its answer and the task's `clue`."
+)
+@click.option(
+    "--until-settled", is_flag=True, help="Stop as soon as the result is clear. --trials is then the maximum."
+)
 @click.option(
     "--margin",
     metavar="FRACTION",
     callback=fraction,
-    help="With --until-settled: a difference too small to matter.  [default: 0.03]",
+    help="With --until-settled: a difference in pass rate that is too small to matter.  [default: 0.03]",
 )
 @run_options
 @sandbox_options
@@ -55,9 +59,10 @@ def command(
     setup_network: bool,
     as_json: bool,
 ) -> None:
-    """Run SUITE, a folder with a suite.yaml or a lore-plugin tasks.json, and report it.
+    """Run every task of SUITE on every arm (the variants that it compares), and show the results.
 
-    Each answer is stored as it arrives, by default in runs/ under the suite's name. The same command resumes.
+    SUITE is a folder with a suite.yaml, or with a lore-plugin tasks.json. Each answer is stored as it arrives, by
+    default in runs/ under the suite's name. If the run stops, repeat the command to resume it.
     """
     from critlab.stats.stopping import Settled
     from critlab.suites.suite import Suite

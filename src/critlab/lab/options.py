@@ -9,8 +9,12 @@ import click
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 markdown_option = click.option("--markdown", is_flag=True, help="Print the result as Markdown.")
-html_option = click.option("--html", metavar="FILE", type=_FILE, help="Also write one page that opens offline.")
-junit_option = click.option("--junit", metavar="FILE", type=_FILE, help="Also write JUnit XML, with a case a task.")
+html_option = click.option(
+    "--html", metavar="FILE", type=_FILE, help="Also write the report as an HTML file that works offline."
+)
+junit_option = click.option(
+    "--junit", metavar="FILE", type=_FILE, help="Also write JUnit XML, with a test case for each task."
+)
 
 
 def fraction(ctx: click.Context, option: click.Parameter, text: str | None) -> float | None:

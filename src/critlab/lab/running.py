@@ -29,40 +29,65 @@ if TYPE_CHECKING:
 model_option = click.option(
     "--model",
     metavar="MODEL",
-    help="local, local:small, PROVIDER:MODEL, claude-code:MODEL or codex:MODEL.  [default: CRITLAB_MODEL, else local]",
+    help="The model that answers: PROVIDER:MODEL, claude-code:MODEL, codex:MODEL, or one on this machine "
+    "(local, local:tiny, local:small or local:large).  [default: CRITLAB_MODEL, else local]",
 )
 effort_option = click.option(
-    "--effort", type=click.Choice(["minimal", "low", "medium", "high", "xhigh", "max"]), help="Reasoning effort."
+    "--effort",
+    type=click.Choice(["minimal", "low", "medium", "high", "xhigh", "max"]),
+    help="How much reasoning to ask the model for.",
 )
-trials_option = click.option("-n", "--trials", type=click.IntRange(1), help="Attempts at each task in each arm.")
+trials_option = click.option(
+    "-n", "--trials", type=click.IntRange(1), help="How many times each arm (variant) answers each task."
+)
 out_option = click.option(
-    "--out", type=click.Path(file_okay=False, path_type=Path), help="The run's folder. Give it again to resume."
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder to store the run in. Use it again to resume.",
 )
 
 
 def sandbox_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the options that no suite can set. The command gets `sandbox` and `setup_network`."""
-    risk = "Run commands with no sandbox: they can then reach all that you can."
-    command = click.option("--setup-network", is_flag=True, help="Let the `setup` command use the network.")(command)
+    risk = "Run commands outside the sandbox, where they can reach everything that you can."
+    command = click.option("--setup-network", is_flag=True, help="Let the suite's `setup` command use the network.")(
+        command
+    )
     return click.option("--no-sandbox", "sandbox", is_flag=True, flag_value=False, default=True, help=risk)(command)
 
 
 _RUN_OPTIONS = (
-    click.option("--dry-run", is_flag=True, help="Check everything and estimate the cost; spend nothing."),
-    click.option("--max-cost", type=click.FloatRange(0), metavar="USD", help="A cap on the whole run's cost."),
-    click.option("--retry-na", is_flag=True, help="Ask again where an answer or a grade was n/a."),
-    click.option("--concurrency", type=click.IntRange(1), help="Attempts in flight.  [default: 8; 1 on a local model]"),
+    click.option("--dry-run", is_flag=True, help="Check everything and estimate the cost, without calling a model."),
+    click.option(
+        "--max-cost", type=click.FloatRange(0), metavar="USD", help="The most that the whole run may cost, in dollars."
+    ),
+    click.option(
+        "--retry-na", is_flag=True, help="Retry the attempts that got no grade (n/a), such as errors and timeouts."
+    ),
+    click.option(
+        "--concurrency",
+        type=click.IntRange(1),
+        help="How many attempts to run at once.  [default: 8; 1 on a local model]",
+    ),
     click.option(
         "--timeout",
         type=click.FloatRange(0, min_open=True),
         default=600,
         show_default=True,
         metavar="SECONDS",
-        help="When an attempt or a grade becomes n/a.",
+        help="Give up on an attempt or a grade after this long.",
     ),
-    click.option("--scheduler", metavar="ADDRESS", help="Make the attempts on a Dask cluster; `local` starts one."),
-    click.option("--trace", is_flag=True, help="Trace to Logfire or an OTLP endpoint if one is set, else the console."),
-    click.option("--trace-content/--no-trace-content", default=True, help="Whether a trace holds prompts and answers."),
+    click.option(
+        "--scheduler", metavar="ADDRESS", help="Run the attempts on this Dask cluster. `local` starts one here."
+    ),
+    click.option(
+        "--trace", is_flag=True, help="Send a trace to Logfire or an OTLP endpoint if one is set, or else print it."
+    ),
+    click.option(
+        "--trace-content/--no-trace-content",
+        default=True,
+        help="Include prompts and answers in the trace (the default), or leave them out.",
+    ),
 )
 
 
