@@ -1,7 +1,8 @@
 import pytest
 
 from critlab import Rubric
-from critlab.design.guidance import coverage, hide_paths, sections, without
+from critlab.design.cutting import without
+from critlab.design.guidance import coverage, hide_paths, rules, sections
 from critlab.design.task import Task
 from critlab.errors import InputError
 from critlab.subjects.workspaces.workspace import Workspace
@@ -44,7 +45,7 @@ def ids(workspace):
 
 def covered(workspace, *names):
     found = coverage([Task("task", "Hi.", Rubric(must=["x"]), sections=names)], [workspace])
-    return [id for id, tasks in found.tasks.items() if tasks]
+    return [section.id for section in found.sections if found.tasks[section.id]]
 
 
 def test_sections_are_headings_with_text_and_never_those_in_a_fence_or_a_quote():
@@ -84,6 +85,7 @@ def test_a_heading_stays_for_its_subsections_and_a_skills_front_matter_stays_too
         ("Don't mock", ["lore/a.md#dont-mock"]),
         ("a.md#Testing", ["lore/a.md#testing", "lore/a.md#dont-mock"]),
         ("team", ["lore/a.md#testing", "lore/a.md#dont-mock", "lore/a.md#testing-2"]),
+        ("a.md#testing/top", ["lore/a.md#testing"]),
         ("lore/b.md", ["lore/b.md#testing"]),
     ],
 )
@@ -116,3 +118,105 @@ def test_sections_that_no_task_covers_are_listed():
 )
 def test_a_clue_never_tells_where_the_guidance_is(clue, hidden):
     assert hide_paths(clue, ["lore/a.md"]) == hidden
+
+
+RULES = """\
+# Python
+
+Be brief.
+Cite sources.
+
+This paragraph is wrapped over
+two lines.
+
+```py
+example()
+```
+
+Bad:
+
+```py
+other()
+```
+
+<!-- a note -->
+
+## Files
+
+Never edit these:
+
+- `uv.lock`
+  - not even by a script
+- the `vendor/` folder
+
+1. Run the tests with pytest first.
+2. Run the tests with tox last.
+
+Last words.
+"""
+
+
+def test_rules_are_bullets_paragraphs_and_sentences_on_lines_of_their_own():
+    found = rules(guidance(a=RULES))
+    assert [rule.id.removeprefix("a.md#") for rule in found] == [
+        "python/be-brief",
+        "python/cite-sources",
+        "python/this-paragraph-is-wrapped",
+        "files/uv-lock-not-even",
+        "files/the-vendor-folder",
+        "files/run-the-tests-with-pytest",
+        "files/run-the-tests-with-tox",
+        "files/last-words",
+    ]
+    assert found[2].text.endswith("other()\n```\n")
+    assert found[4].lead_in == "Never edit these:\n"
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_taking_a_rule_out_leaves_every_other_as_it_was(end):
+    workspace = Workspace({"a.md": RULES.replace("\n", end).encode("utf-8-sig")}, ("a.md",))
+    for rule in rules(workspace):
+        shorter = without(workspace, rule.id)
+        assert [each.text for each in rules(shorter)] == [each.text for each in rules(workspace) if each != rule]
+        assert shorter.files["a.md"].startswith(f"\ufeff# Python{end}".encode())
+        assert "\n\n\n" not in shorter.text("a.md")
+
+
+def test_a_lead_in_and_a_heading_go_with_their_last_rule():
+    workspace = guidance(a="# A\n\n## B\n\nAvoid:\n\n- x\n- y\n\n## C\n\nKeep.\n")
+    assert without(workspace, "a.md#b/x").text("a.md") == "# A\n\n## B\n\nAvoid:\n\n- y\n\n## C\n\nKeep.\n"
+    assert without(workspace, "a.md#b/x", "a.md#b/y").text("a.md") == "# A\n\n## C\n\nKeep.\n"
+    assert without(workspace, "a.md#c/keep").text("a.md") == "# A\n\n## B\n\nAvoid:\n\n- x\n- y\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "concerned", "tested"),
+    [
+        ("a.md#files/the-vendor-folder", 1, 1),
+        ("files/the vendor", 1, 1),
+        ("Run the tests with tox", 1, 1),
+        ("files", 5, 0),
+        ("files/*", 5, 5),
+        ("python/top", 3, 0),
+        ("a.md#*", 8, 8),
+    ],
+)
+def test_a_task_tests_only_the_rules_that_it_singles_out(name, concerned, tested):
+    found = coverage([Task("task", "Hi.", Rubric(must=["x"]), sections=[name])], [guidance(a=RULES)])
+    assert sum(bool(found.tasks[rule.id]) for rule in found.rules) == concerned
+    assert sum(map(bool, found.tests.values())) == tested
+
+
+def test_words_that_open_two_rules_are_refused():
+    with pytest.raises(InputError, match=r"could be .*with-pytest or .*with-tox"):
+        covered(guidance(a=RULES), "Run the tests")
+
+
+def test_a_skills_description_is_a_section_and_its_licence_is_not():
+    text = "---\nname: sql\ndescription: >\n  Use for any\n  query.\nlicense: MIT\n---\n# Use\nBind values.\n"
+    files = {"sql/SKILL.md": text, "sql/LICENSE.txt": "Permission is granted.", "sql/licensing.md": "Add a header."}
+    skill = workspace_of(files, files)
+    assert ids(skill) == ["sql/SKILL.md#skill-description", "sql/SKILL.md#use", "sql/licensing.md"]
+    assert rules(skill)[0].id == ids(skill)[0]
+    rest = without(skill, ids(skill)[0]).text("sql/SKILL.md")
+    assert rest == "---\nname: sql\ndescription: sql\nlicense: MIT\n---\n# Use\nBind values.\n"

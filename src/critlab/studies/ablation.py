@@ -5,11 +5,10 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from critlab.design import guidance
+from critlab.design import cutting, guidance
 from critlab.design.arm import Arm
 from critlab.design.guidance import Section
 from critlab.errors import InputError
@@ -78,7 +77,7 @@ class Ablation:
         full, subject = _guided_arm(source, arm)
         tasks = [task for task in source.tasks if full.runs(task)]
         covered = guidance.coverage(tasks, subject.workspaces.all())
-        chosen = {section.id for name in sections for section in guidance.named(name, covered.sections, "--section")}
+        chosen = {rule.within for name in sections for rule in guidance.named(name, covered.rules, "--section")}
         ids = {id(space): {section.id for section in guidance.sections(space)} for space in subject.workspaces.all()}
         present = {task.id: ids[id(subject.workspaces.for_data(task.data))] for task in tasks}
         removals: list[Removal] = []
@@ -96,7 +95,7 @@ class Ablation:
             )
         arms = [Arm(full.name, subject, version=full.version)]
         for removal in filter(lambda removal: removal.tasks, removals):
-            lacking = subject.workspaces.edited(partial(guidance.without, section_id=removal.section.id))
+            lacking = subject.workspaces.edited(lambda space, id=removal.section.id: cutting.without(space, id))
             arms.append(
                 Arm(removal.arm, replace(subject, workspaces=lacking), version=full.version, tasks=removal.tasks)
             )
