@@ -7,7 +7,7 @@ import httpx2
 import psutil
 import pytest
 from pydantic import BaseModel
-from pydantic_ai import Agent
+from pydantic_ai import Agent, ModelAPIError
 
 from critlab import InputError, local_model
 from critlab.local.server import ensure_server
@@ -41,6 +41,19 @@ def test_it_answers_sensibly_and_for_nothing_from_any_event_loop(agent):
         assert "Paris" in result.output
         assert (result.response.model_name, result.usage.cost) == ("SmolLM2-135M-Instruct", 0)
     assert result.usage.cache_read_tokens > 0
+
+
+def test_a_long_prefix_is_read_once_by_requests_that_arrive_together(agent):
+    async def several():
+        return await asyncio.gather(*(agent.run(f"{'Rain falls. ' * 100}Say {n}.") for n in range(4)))
+
+    assert sorted(result.usage.cache_read_tokens > 300 for result in asyncio.run(several())) == [False, *[True] * 3]
+
+
+def test_a_prompt_longer_than_the_context_is_refused_and_frees_its_turn(agent):
+    with pytest.raises(ModelAPIError, match="context"):
+        agent.run_sync("word " * 9000)
+    assert "Paris" in agent.run_sync(CAPITAL).output
 
 
 def test_it_streams(agent):

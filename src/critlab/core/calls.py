@@ -41,6 +41,7 @@ class Call:
     """Whether it has already waited out a rate limit for as long as a run does."""
     _started: float = 0.0
     _limit: asyncio.Timeout | None = None
+    _loop: asyncio.AbstractEventLoop | None = None
 
     @property
     def seconds(self) -> float:
@@ -50,6 +51,7 @@ class Call:
     async def make(self, work: Callable[[], Awaitable[Result]], timeout: float | None) -> Result:
         """Do the work. A provider's error that concerns the whole run is raised as ours, with what was spent."""
         self._started, token = time.monotonic(), _current.set(self)
+        self._loop = asyncio.get_running_loop()
         try:
             async with asyncio.timeout(timeout) as self._limit:
                 return await work()
@@ -65,6 +67,7 @@ class Call:
                 raise
             raise ours from error
         finally:
+            self._limit = None
             _current.reset(token)
 
     def note_response(self, cost: Any) -> None:
@@ -86,11 +89,20 @@ class Call:
             return False
         if delay is None:
             return False
-        if self._limit and (deadline := self._limit.when()) is not None and not self._limit.expired():
-            self._limit.reschedule(deadline + delay)
+        self._extend(delay)
         await asyncio.sleep(delay)
         self._started += delay
         return True
+
+    def excuse(self, seconds: float) -> None:
+        """Leave time that went to other calls out of this one's seconds and its limit. Any thread may call it."""
+        self._started += seconds
+        if self._loop and not self._loop.is_closed():
+            self._loop.call_soon_threadsafe(self._extend, seconds)
+
+    def _extend(self, seconds: float) -> None:
+        if self._limit and (deadline := self._limit.when()) is not None and not self._limit.expired():
+            self._limit.reschedule(deadline + seconds)
 
 
 def current_call() -> Call | None:

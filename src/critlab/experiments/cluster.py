@@ -67,7 +67,7 @@ async def connected(address: str, arms: Sequence[Arm], concurrency: int | None) 
     async with AsyncExitStack() as stack:
         target: object = address
         if address == LOCAL:
-            target = await stack.enter_async_context(_local_cluster(concurrency or executor.default_concurrency(arms)))
+            target = await stack.enter_async_context(_local_cluster(concurrency or _default_concurrency(arms)))
         try:
             client = dask.Client(target, asynchronous=True, set_as_default=False, timeout=_CONNECT_SECONDS)
             await stack.enter_async_context(client)
@@ -85,6 +85,12 @@ def _dask() -> Any:
         return importlib.import_module("distributed")  # Its types are partial.
     except ImportError:
         raise missing_extra("dask", "A scheduler") from None
+
+
+def _default_concurrency(arms: Sequence[Arm]) -> int:
+    """Each worker would load a local model of its own, and want every core for it."""
+    local = any(executor.is_local(arm.record().facets.get("model")) for arm in arms)
+    return 1 if local else executor.DEFAULT_CONCURRENCY
 
 
 def _local_cluster(concurrency: int) -> Any:

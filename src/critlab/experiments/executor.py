@@ -52,11 +52,6 @@ def is_local(model: object) -> bool:
     return str(model).startswith("local:")
 
 
-def default_concurrency(arms: Iterable[Arm]) -> int:
-    """A local model answers one request at a time, and a wait in its queue would count as an attempt's time."""
-    return 1 if any(is_local(arm.record().facets.get("model")) for arm in arms) else DEFAULT_CONCURRENCY
-
-
 async def prepare(arm: Arm) -> None:
     if isinstance(arm.subject, Prepared):
         await arm.subject.prepare()

@@ -20,7 +20,7 @@ from critlab.design.task import Task
 from critlab.errors import InputError
 from critlab.experiments import cluster
 from critlab.experiments.budget import Budget, Payer
-from critlab.experiments.executor import DEFAULT_TIMEOUT, Executor, LocalExecutor, default_concurrency, is_local
+from critlab.experiments.executor import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Executor, LocalExecutor, is_local
 from critlab.experiments.paying import Payments
 from critlab.experiments.planning import Estimate, Plan as Plan, require_prices
 from critlab.experiments.registering import complete_other_cuts, register
@@ -184,7 +184,7 @@ class Experiment:
 
         Args:
             out: The run's folder.
-            concurrency: How many attempts, and as many grades, are in flight: by default 8, or 1 with a local model.
+            concurrency: How many attempts, and as many grades, are in flight: by default 8.
             timeout: The seconds after which an attempt, or a grade, is n/a.
             max_cost: A cap in dollars on the whole run, including grading and earlier invocations.
             retry_na: Ask again where a subject or a grader gave no result. The old ones are kept.
@@ -248,7 +248,7 @@ class Experiment:
 
     def _executor(self, scheduler: str | None, concurrency: int | None) -> AbstractAsyncContextManager[Executor]:
         if scheduler is None:
-            return nullcontext(LocalExecutor(concurrency or default_concurrency(self.arms)))
+            return nullcontext(LocalExecutor(concurrency or DEFAULT_CONCURRENCY))
         return cluster.connected(scheduler, self.arms, concurrency)
 
     async def _make_attempts(

@@ -67,7 +67,7 @@ _RUN_OPTIONS = (
     click.option(
         "--concurrency",
         type=click.IntRange(1),
-        help="How many attempts to run at once.  [default: 8; 1 on a local model]",
+        help="How many attempts to run at once.  [default: 8]",
     ),
     click.option(
         "--timeout",

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import asyncio
+import json
 import os
 import re
 import threading
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from concurrent.futures import Future
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from decimal import Decimal
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, cast
 
 import httpx2
 from openai import AsyncOpenAI
@@ -150,7 +151,7 @@ class LocalModel(OpenAIChatModel):
 
 
 class _ToServer(httpx2.AsyncHTTPTransport):
-    """Sends each request to wherever the server is now, with its key, and never through a proxy."""
+    """Sends each request to wherever the server is now, with its key, in its turn, and never through a proxy."""
 
     def __init__(self, weights: Weights) -> None:
         # A kept connection would belong to the event loop that opened it.
@@ -162,4 +163,38 @@ class _ToServer(httpx2.AsyncHTTPTransport):
             raise httpx2.ConnectError("The local model's server has stopped.", request=request)
         request.url = request.url.copy_with(port=httpx2.URL(server.url).port)
         request.headers["Authorization"] = f"Bearer {server.key}"
-        return await super().handle_async_request(request)
+        body = json.loads(await request.aread() or "{}")
+        async with AsyncExitStack() as held:
+            if "messages" in body:
+                prompt = await self._tokens(request, body)
+                await held.enter_async_context(server.turns.take(prompt, body.get("max_tokens")))
+            response = await super().handle_async_request(request)
+            response.stream = _Holding(cast(httpx2.AsyncByteStream, response.stream), held.pop_all())
+            return response
+
+    async def _tokens(self, request: httpx2.Request, body: dict[str, Any]) -> list[int]:
+        """The prompt as the model will read it. Empty if the server refuses it: the request itself will say why."""
+
+        async def post(path: str, content: dict[str, Any]) -> dict[str, Any]:
+            headers = {"Authorization": request.headers["Authorization"]}
+            asked = httpx2.Request("POST", request.url.copy_with(path=path), headers=headers, json=content)
+            response = await httpx2.AsyncHTTPTransport.handle_async_request(self, asked)
+            await response.aread()
+            return response.json() if response.is_success else {}
+
+        text = (await post("/apply-template", body)).get("prompt", "")
+        return (await post("/tokenize", {"content": text, "add_special": True})).get("tokens", [])
+
+
+class _Holding(httpx2.AsyncByteStream):
+    """A response's body, which keeps its turn at the server until it is closed."""
+
+    def __init__(self, body: httpx2.AsyncByteStream, turn: AsyncExitStack) -> None:
+        self._body, self._turn = body, turn
+
+    def __aiter__(self) -> AsyncIterator[bytes]:  # pyright: ignore[reportIncompatibleMethodOverride]
+        return aiter(self._body)
+
+    async def aclose(self) -> None:
+        async with self._turn:
+            await self._body.aclose()

@@ -23,8 +23,9 @@ def main() -> None:
     params.model_alias = {settings["name"]}
     params.n_ctx = settings["context"]
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = settings["threads"]
-    # One request at a time, with recent prompts kept, so that a long shared prefix is read once.
-    params.n_parallel = 1
+    # The slots share one context, so they take no more memory than one, and a long request can have all of it.
+    params.n_parallel, params.kv_unified = settings["slots"], True
+    # Recent prompts are kept, so that a prefix that they share is not read again.
     params.cache_prompt = True
     params.cache_ram_mib = 1024
     params.warmup = False

@@ -19,9 +19,11 @@ from pathlib import Path
 import psutil
 
 from critlab.errors import InputError
+from critlab.local.turns import Turns
 from critlab.local.weights import Weights
 
 CONTEXT_TOKENS = 8192
+SLOTS = 8
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Server:
     url: str
     key: str = field(repr=False)
     process: subprocess.Popen[str]
+    turns: Turns = field(default_factory=lambda: Turns(SLOTS, CONTEXT_TOKENS))
 
 
 _servers: dict[Weights, Server] = {}
@@ -67,7 +70,7 @@ def thread_count() -> int:
 def _start(weights: Weights) -> Server:
     # The key travels through a pipe: other users of the machine can read a command line.
     key = secrets.token_urlsafe(32)
-    settings = {"name": weights.name, "key": key, "context": CONTEXT_TOKENS, "threads": thread_count()}
+    settings = {"name": weights.name, "key": key, "context": CONTEXT_TOKENS, "slots": SLOTS, "threads": thread_count()}
     path = weights.fetch()
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(
