@@ -51,9 +51,7 @@ def test_a_conclusion_says_what_a_gain_costs(tmp_path, cli, report):
         assert report(tmp_path)["metrics"][metric][0]["sentence"] == found.sentence
     assert run.compare("old", baseline="new", metric="cost").conclusion == "helps"
     conclusion = cli("report", tmp_path).stdout.split("Arms")[0]
-    assert (
-        "What the gain of new costs, for each attempt: cost +10" in conclusion and "for each extra pass" in conclusion
-    )
+    assert "What that gain costs per attempt of new: cost +10" in conclusion and "for each extra pass" in conclusion
     assert (
         "## Conclusion\n\n**new costs more than old" in cli("report", tmp_path, "--metric", "cost", "--markdown").stdout
     )

@@ -45,7 +45,7 @@ def test_a_run_shows_the_near_misses_and_the_checks_that_never_vary(cli, suite, 
     report = json.loads(cli(*arguments, "--json").stdout)
     assert [(finding["kind"], finding["check"]) for finding in report["findings"]] == [("never_varies", "calm")]
     assert [(miss["trial"], miss["check"]) for miss in report["near_misses"]] == [(2, "city")]
-    assert "1 answer failed by a single check" in cli(*arguments).stdout
+    assert "1 answer failed only one check" in cli(*arguments).stdout
 
 
 def test_a_fix_starts_from_a_failing_example_and_ends_in_a_new_cut(cli, suite, run):

@@ -140,7 +140,8 @@ def test_a_critic_is_not_told_the_arm_and_the_report_names_it_with_its_own_cost(
     assert not any(words in asked for words in ("secret-arm", "Secret rules", "writer-model"))
     figures = report(tmp_path)
     assert (figures["arms"]["secret-arm"]["cost"], figures["grading"]["cost"]) == (0.5, 0.01)
-    assert "A model graded (judge)" in (text := cli("report", tmp_path).stdout) and "Grading cost $0.0100" in text
+    text = cli("report", tmp_path).stdout
+    assert "A model graded these answers (judge)" in text and "Grading cost $0.0100" in text
 
 
 @pytest.mark.parametrize("shown", [True, False])
@@ -160,7 +161,7 @@ def test_a_regrade_is_free_and_assess_buys_a_cut_that_is_shown_only_once_whole(t
         asyncio.run(critlab.assess(run, tasks(judge=strict), name="strict", max_cost=0.35))
     assert ([cut.name for cut in Run.open(tmp_path).cuts], len(strict.seen)) == (["first", "again"], 3)
     gated = cli("report", tmp_path, "--fail-under", "0.5")
-    assert (gated.exit_code, "have not finished" in gated.stdout) == (3, True)
+    assert (gated.exit_code, "is unfinished" in gated.stdout) == (3, True)
     assert len(asyncio.run(critlab.assess(run, tasks(judge=strict), name="strict"))) == 6
     assert (run.cut().name, passes(run), len(strict.seen)) == ("strict", 0, 6)
 
@@ -191,7 +192,7 @@ def test_a_suite_takes_its_tasks_from_a_table_and_a_critic_grades_them(tmp_path,
         return finding if "criterion_1" in str(request.body) else "yes"
 
     (tmp_path / "suite.yaml").write_text(suite.replace("CRITERION", "It is polite."))
-    assert "2 grades to ask for" in cli("run", tmp_path, "--dry-run").stdout
+    assert "2 grades to get" in cli("run", tmp_path, "--dry-run").stdout
     with serving(respond, monkeypatch) as provider:
         ran = json.loads(cli("run", tmp_path, "--out", tmp_path / "run", "--json").stdout)
         assert (ran["arms"]["only"]["passed"], ran["grading"]["models"], len(provider.received)) == (1, ["gpt-5"], 4)

@@ -17,7 +17,7 @@ def test_the_recording_is_of_the_suite_as_it_stands():
 def test_the_recording_is_labelled_and_regraded_and_left_as_it_is(cli):
     before = (LAB / "recorded" / "run.json").read_bytes()
     shown = cli("lab", "lore", "--recorded").stdout
-    for words in ("A recorded run", "SmolLM2-1.7B-Instruct", "given inline", "From cut first to cut imports"):
+    for words in ("A recorded run", "SmolLM2-1.7B-Instruct", "given inline", "grading first to imports"):
         assert words in shown
     assert (LAB / "recorded" / "run.json").read_bytes() == before
 

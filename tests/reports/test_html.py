@@ -105,7 +105,7 @@ def test_the_first_screen_has_the_conclusion_and_the_difference_with_its_interva
 @pytest.mark.slow
 def test_the_page_holds_the_whole_report(visit, study):
     text = visit(study).locator("main").inner_text()
-    parts = ["1 error", "Mechanism", "Every cut", "3 verdicts flipped", "t1, lore, trial 2: pass → fail"]
+    parts = ["1 error", "read the guidance?", "Every grading", "3 verdicts changed", "t1, lore, trial 2: pass → fail"]
     parts += ["Modelled cost", "Observed cost", "Provenance", "The answers were scripted."]
     assert [part for part in parts if part not in text] == []
 

@@ -115,9 +115,9 @@ def test_a_run_sets_apart_lucky_passes_failures_despite_reading_and_contaminatio
     assert (lore.opened, lore.lucky_passes, lore.failed_despite_reading, lore.unknown) == (3, 1, 1, 1)
     assert (cold.lucky_passes, cold.contaminated, audit.repairs["cold"].contaminated) == (0, 0, 1)
     assert [item for block in report.blocks(audit) if isinstance(block, Bullets) for item in block.items] == [
+        "task, cold, trial 2 (repair): looked for lore/style.md",
         "task, lore, trial 2",
-        "task, lore, trial 3: opened lore/style.md",
-        "task, cold, trial 2 (repair): reached for lore/style.md",
+        "task, lore, trial 3: read lore/style.md",
     ]
 
 

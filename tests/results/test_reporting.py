@@ -74,7 +74,7 @@ def test_a_formula_in_an_answer_stays_text_in_the_csv(run, cli, tmp_path):
 
 def test_modelled_and_observed_costs_are_separate_labelled_tables(run, cli):
     text = cli("report", run.path, "--cut", "first", "--markdown").stdout
-    assert text.index("## Modelled cost") < text.index("Not observed") < text.index("## Observed cost")
+    assert text.index("## Modelled cost") < text.index("not a measurement") < text.index("## Observed cost")
 
 
 def test_a_cost_that_is_partly_unknown_is_not_passed_off_as_the_total(run, cli, report):

@@ -134,8 +134,8 @@ def test_a_set_up_that_fails_stops_the_run_before_anything_is_spent(repo, heard,
 @pytest.mark.parametrize(
     ("files", "code", "says"),
     [
-        ({}, 0, "passes on its reference"),
-        ({"suite/fix.patch": "\ufeff" + FILES["suite/fix.patch"].replace("\n", "\r\n").rstrip()}, 0, "passes on its"),
+        ({}, 0, "passes with its reference"),
+        ({"suite/fix.patch": "\ufeff" + FILES["suite/fix.patch"].replace("\n", "\r\n").rstrip()}, 0, "passes with its"),
         ({"suite/hidden/check.sh": "true"}, 1, "pass before any change"),
         ({"suite/hidden/check.sh": "echo Why; false"}, 1, "fail on the reference change"),
         ({"suite/hidden/check.sh": "no-such-program"}, 1, "could not be run"),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol, Self
 
 Tone = Literal["plain", "strong", "quiet", "good", "bad", "warning"]
 
@@ -25,6 +25,33 @@ class Paragraph:
 @dataclass(frozen=True)
 class Bullets:
     items: Sequence[str]
+
+
+class Place(Protocol):
+    """Whatever names one attempt."""
+
+    @property
+    def task(self) -> str: ...
+    @property
+    def arm(self) -> str: ...
+    @property
+    def trial(self) -> int: ...
+    @property
+    def repair(self) -> bool: ...
+
+
+class AboutAttempt(str):
+    """A bullet that starts by naming an attempt. It is plain text, which a page can also link to that answer."""
+
+    place: Place
+    name: str
+    rest: str
+
+    def __new__(cls, place: Place, rest: str = "") -> Self:
+        name = f"{place.task}, {place.arm}, trial {place.trial}{' (repair)' * place.repair}"
+        self = super().__new__(cls, name + rest)
+        self.place, self.name, self.rest = place, name, rest
+        return self
 
 
 @dataclass(frozen=True)

@@ -20,21 +20,23 @@ def blocks(experiment: Experiment, plan: Plan, *, repair: bool = False) -> Itera
     baseline = experiment.baseline or experiment.arms[0].name
     for arm, changes in plan.differences.items():
         if changes:
-            yield Paragraph(f"{arm} differs from {baseline} in:")
+            yield Paragraph(f"The arm {arm} differs from the baseline, {baseline}, in:")
             yield Bullets(changes)
         else:
             yield Paragraph(f"critlab can see no difference between {arm} and {baseline}.", "warning")
     yield from (Paragraph(text, "warning") for text in plan.warnings)
     if plan.margin is not None:
         yield Paragraph(
-            f"It stops after the first round in which each arm helps, hurts or is within {100 * plan.margin:g} points "
-            f"of {baseline}, so what follows is the most that it can take."
+            f"The run stops early once every arm is shown to be better than {baseline}, worse, or within "
+            f"{100 * plan.margin:g} points of it, so the figures below are upper limits."
         )
     work = f"{counted(plan.attempts, 'attempt')} to make" + (f", {plan.stored:,} already stored" if plan.stored else "")
     if repair:
-        work += f"; {counted(plan.repairs, 'repair')} due, and one for each new failure"
+        work += (
+            f"; {counted(plan.repairs, 'repair')} (a second try after a failure) to make, and one for each new failure"
+        )
     if plan.grades:
-        work += f"; {counted(plan.grades, 'grade')} to ask for"
+        work += f"; {counted(plan.grades, 'grade')} to get from graders"
     cost = "unknown, as a model has no published price" if plan.cost is None else dollars(plan.cost)
     if plan.grading_cost:
         cost += f", {'of which' if plan.cost else 'and'} {dollars(plan.grading_cost)} for grading"

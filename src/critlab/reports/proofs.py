@@ -14,16 +14,18 @@ Proofs = Sequence[tuple[str, str, Proof]]
 
 def blocks(proofs: Proofs, *, has_commands: bool, asked: bool) -> Iterator[Block]:
     if has_commands != asked:
-        unproved = "No command was run. If you trust the suite, --run-commands proves each task's."
+        unproved = "No task's command was run. If you trust the suite, add --run-commands to test them."
         yield Paragraph("\n" + (unproved if has_commands else "No task has a command to run."), "quiet")
     for _, task, proof in proofs:
         if proof.fault:
             yield Paragraph(f"{task}: {proof.fault}.", "bad")
             yield Quote(proof.evidence[-800:] or "It printed nothing.")
         elif proof.reference is None:
-            yield Paragraph(f"{task}: fails untouched. With no `reference`, nothing shows that it can pass.", "warning")
+            yield Paragraph(
+                f"{task}: fails before any edit. Add a `reference` solution to show that it can pass.", "warning"
+            )
         else:
-            yield Paragraph(f"{task}: fails untouched, and passes on its reference.", "good")
+            yield Paragraph(f"{task}: fails before any edit, and passes with its reference solution.", "good")
 
 
 def as_json(proofs: Proofs) -> list[dict[str, Any]]:

@@ -63,6 +63,8 @@ def blocks(results: Sequence[Checked], coverages: dict[str, Coverage], run: str 
         yield from _to_read(_near_misses(results), run)
     for suite, coverage in coverages.items():
         yield from _uncovered(suite, coverage)
+    if any(finding.severity == "hole" for result in results for finding in result.findings):
+        yield Paragraph("A hole is a way for a wrong answer to pass, or a check that no example tests.", "quiet")
     failed = sum(not result.passed for result in results)
     outcome = f"{failed} failed" if failed else "all passed" if len(results) > 1 else "passed"
     yield Heading(f"{counted(len(results), 'rubric')} checked: {outcome}.")
@@ -70,11 +72,13 @@ def blocks(results: Sequence[Checked], coverages: dict[str, Coverage], run: str 
 
 def _rubric(result: Checked) -> Iterator[Block]:
     rubric, audit = result.rubric, result.audit
-    parts = [f"self-test {'passed' if result.selftest else 'failed'} ({len(rubric.good)} good, {len(rubric.bad)} bad)"]
+    examples = f"{len(rubric.good)} good and {counted(len(rubric.bad), 'bad example')}"
+    parts = [f"self-test {'passed' if result.selftest else 'failed'} ({examples})"]
     if audit is not None:
         holes = sum(finding.severity == "hole" for finding in audit.findings)
         advice = len(audit.findings) - holes
-        parts.append(f"{counted(holes, 'hole')}, {advice} to consider" if audit.findings else "audit clean")
+        found = f"the audit found {counted(holes, 'hole')} and has {counted(advice, 'suggestion')}"
+        parts.append(found if audit.findings else "audit clean")
     yield Paragraph(
         f"{'✓' if result.passed else '✗'} {rubric.name}: {'; '.join(parts)}", "good" if result.passed else "bad"
     )
@@ -99,7 +103,7 @@ def _near_misses(results: Sequence[Checked]) -> list[tuple[str, NearMiss]]:
 
 
 def _to_read(misses: list[tuple[str, NearMiss]], run: str) -> Iterator[Block]:
-    yield Heading(f"Near misses: {counted(len(misses), 'answer')} failed by a single check")
+    yield Heading(f"Near misses: {counted(len(misses), 'answer')} failed only one check")
     if not misses:
         return
     rows = [
@@ -110,7 +114,10 @@ def _to_read(misses: list[tuple[str, NearMiss]], run: str) -> Iterator[Block]:
     yield Table(("Task", "Arm", "Trial", "Check", "Evidence"), rows)
     if len(misses) > len(rows):
         yield Paragraph(f"--json lists the other {len(misses) - len(rows):,}.", "quiet")
-    yield Paragraph(f"Read one with `critlab label {run} TASK ARM TRIAL`. If it is right, add --good --to SUITE.")
+    yield Paragraph(
+        f"Read one with `critlab label {run} TASK ARM TRIAL`. If the answer is right, add --good --to SUITE to keep it "
+        "as an example."
+    )
 
 
 def _uncovered(suite: str, coverage: Coverage) -> Iterator[Block]:
@@ -119,7 +126,7 @@ def _uncovered(suite: str, coverage: Coverage) -> Iterator[Block]:
         yield Heading(f"{suite}: its tasks cover all of {total}")
     elif len(uncovered) == len(coverage.sections):
         yield Heading(f"{suite}: no task covers any of {total}")
-        yield Paragraph("A task says which it covers with `sections`.")
+        yield Paragraph("List the sections that a task tests under its `sections` key. These are the sections:")
         yield Bullets([section.id for section in uncovered[:_MAX_LISTED]] + ["…"] * (len(uncovered) > _MAX_LISTED))
     else:
         yield Heading(f"{suite}: no task covers {len(uncovered)} of {total}")

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from critlab.analysis.findings import USUAL, Questions
 from critlab.design.differences import arm_differences
 from critlab.grading.flips import Flip
 from critlab.reports import mechanism
 from critlab.reports.decisions import findings
-from critlab.reports.document import Block, Bullets, Heading, Paragraph, Table
+from critlab.reports.document import AboutAttempt, Block, Bullets, Heading, Paragraph, Table
 from critlab.reports.figures import (
     UNKNOWN,
     by_reason,
@@ -46,7 +46,7 @@ def blocks(
     audit = audit_run(run, cut)
     return [
         *title(summary),
-        *results(summary),
+        *results(summary, mechanism.warnings(audit) if audit else ()),
         *(mechanism.blocks(audit) if audit else ()),
         *cuts(run, baseline),
         *set_up(summary),
@@ -61,7 +61,7 @@ def title(summary: Summary) -> Iterator[Block]:
     if source := run.about.notes.get("source"):
         yield Paragraph(str(source), "quiet")
     if cut.note:
-        yield Paragraph(f"Cut {cut.name}: {cut.note}", "quiet")
+        yield Paragraph(f"About the grading {cut.name}: {cut.note}", "quiet")
 
 
 def provenance(summary: Summary) -> str:
@@ -70,13 +70,15 @@ def provenance(summary: Summary) -> str:
     cut_names = ", ".join(dict.fromkeys(cut.name for cut in summary.cuts))
     answered = f", answered by {', '.join(models)}" if models else ""
     answered += f", graded by the model {', '.join(summary.graded_by)}" if summary.graded_by else ""
-    return f"{counted(len(tasks), 'task')} × {counted(len(summary.arms), 'arm')}{answered}; cut {cut_names}."
+    compared = f"{counted(len(summary.arms), 'arm')} (the set-up{'s' * (len(summary.arms) > 1)} under test)"
+    return f"{counted(len(tasks), 'task')} × {compared}{answered}; grading: {cut_names}."
 
 
-def results(summary: Summary) -> Iterator[Block]:
+def results(summary: Summary, more_warnings: Iterable[Block] = ()) -> Iterator[Block]:
     yield Heading("Conclusion")
     yield from conclusions(summary)
     yield from warnings(summary)
+    yield from more_warnings
     yield from arms(summary)
     yield from comparisons(summary)
     yield from findings.sections(summary)
@@ -119,8 +121,13 @@ def arms(summary: Summary) -> Iterator[Block]:
         ],
     )
     retried = sum(arm.retried for arm in summary.arms.values())
-    note = "First attempts. Seconds and tokens are means over the graded ones; the cost is of every attempt."
-    yield Paragraph(note + (f" {counted(retried, 'n/a attempt')} retried and kept." if retried else ""), "quiet")
+    notes = [
+        "An n/a is an attempt that could not be graded, such as a crash: it is neither a pass nor a fail.",
+        "Seconds and tokens are means per graded attempt.",
+        "Repairs (second tries after a failure) count only in the total cost." * summary.has_repairs,
+        f"The total cost includes {counted(retried, 'n/a attempt')} that a retry replaced." * bool(retried),
+    ]
+    yield Paragraph(" ".join(filter(None, notes)), "quiet")
     yield from _grading(summary)
 
 
@@ -128,13 +135,12 @@ def _grading(summary: Summary) -> Iterator[Block]:
     own, everything = summary.grading, summary.all_grading
     if not (everything.known or everything.unknown or own.known or own.unknown):
         return
-    who = f"A model graded ({', '.join(summary.graded_by)}), and its errors are in the rates. " * bool(
-        summary.graded_by
-    )
+    models = ", ".join(summary.graded_by)
+    who = f"A model graded these answers ({models}), so its mistakes affect the pass rates. " if models else ""
     more = everything.known + everything.unknown > own.known + own.unknown and _total(everything) != _total(own)
     cost = _total(own) if own.known else "an unknown amount" if own.unknown else "$0"
-    earlier = f" With retries and other cuts, it cost {_total(everything)}." if more else ""
-    yield Paragraph(f"{who}Grading cost {cost}, apart from the arms' costs.{earlier}")
+    earlier = f" Including retries and other gradings, it cost {_total(everything)}." if more else ""
+    yield Paragraph(f"{who}Grading cost {cost}, on top of the arms' costs.{earlier}")
 
 
 def _total(cost: Measure) -> str:
@@ -146,10 +152,16 @@ def comparisons(summary: Summary) -> Iterator[Block]:
         return
     columns = [_figures(comparison, several=len(summary.comparisons) > 1) for comparison in summary.comparisons]
     labels = [label for label in columns[0] if any(column[label] is not None for column in columns)]
-    yield Heading(f"Against {summary.baseline}, paired by task")
+    yield Heading(f"Compared with {summary.baseline}, task by task")
     yield Table(
         ["", *(comparison.arm for comparison in summary.comparisons)],
         [[label, *(column[label] or UNKNOWN for column in columns)] for label in labels],
+    )
+    yield Paragraph(
+        f"Points are percentage points of pass rate, counted from the baseline, {summary.baseline}. "
+        '"On these tasks" asks whether chance could explain the difference on this very set; "on tasks like these" '
+        "asks whether it would hold on new tasks of the same kind. A p under 0.05 counts as evidence.",
+        "quiet",
     )
 
 
@@ -157,15 +169,15 @@ def _figures(c: Comparison, *, several: bool) -> dict[str, str | None]:
     """None hides a row that no comparison needs."""
     return {
         "tasks graded in both arms": f"{c.tasks}" + (f" of {c.tasks + len(c.unpaired)}" if c.unpaired else ""),
-        "difference, points": signed_points(c.difference),
-        "worst and best case of the n/a": c.bounds and spanned(c.bounds),
+        "difference in pass rate, points": signed_points(c.difference),
+        "if the n/a went the worst or best way": c.bounds and spanned(c.bounds),
         "on these tasks: p (exact test)": p_figure(c.p_these_tasks),
-        "the same, with Holm's correction": p_figure(c.p_adjusted) if several else None,
-        "the same, allowing for the looks": None if c.p_looks is None else p_figure(c.p_looks),
-        "on tasks like these: p (paired t)": p_figure(c.p_like_these),
+        "  corrected for several arms (Holm)": p_figure(c.p_adjusted) if several else None,
+        "  corrected for early stopping": None if c.p_looks is None else p_figure(c.p_looks),
+        "on tasks like these: p (paired t-test)": p_figure(c.p_like_these),
         "on tasks like these: 95% interval": spanned(c.interval),
         "tasks improved / same / worse": f"{c.improved} / {c.same} / {c.worse}",
-        "tasks at the ceiling / floor in both": f"{c.ceiling} / {c.floor}",
+        "tasks that both always pass / fail": f"{c.ceiling} / {c.floor}",
     }
 
 
@@ -175,7 +187,8 @@ def tasks(summary: Summary) -> Iterator[Block]:
     rows = {task: [by_task.get(task) for by_task in summary.grid.values()] for task in names}
     yield Heading("Tasks")
     if len(names) > _MOST_TASKS:
-        yield Paragraph(f"The {_MOST_TASKS} of {len(names):,} on which the arms differ most; --json has all.", "quiet")
+        which = f"These are the {_MOST_TASKS} of {len(names):,} tasks on which the arms differ most"
+        yield Paragraph(f"{which}. --json lists them all.", "quiet")
         names = sorted(names, key=lambda task: -_spread(rows[task]))[:_MOST_TASKS]
     yield Table(["task", *summary.grid], [[task, *map(passes, rows[task])] for task in names])
 
@@ -186,7 +199,7 @@ def _spread(tallies: Sequence[Tally | None]) -> float:
 
 
 def costs(summary: Summary) -> Iterator[Block]:
-    yield Heading("Modelled cost of one success")
+    yield Heading("Modelled cost of one pass")
     yield Table(
         ["arm", "attempts", "seconds", "tokens out", "cost"],
         [
@@ -194,7 +207,11 @@ def costs(summary: Summary) -> Iterator[Block]:
             for name, m in ((name, arm.modelled()) for name, arm in summary.arms.items())
         ],
     )
-    yield Paragraph("Not observed: each mean over the pass rate, as if every retry were a fresh draw.", "quiet")
+    yield Paragraph(
+        "An estimate, not a measurement: one attempt's mean divided by the pass rate, as if you retried until it "
+        "passed and every try had the same chance.",
+        "quiet",
+    )
     if summary.has_repairs:
         yield from _observed(summary)
 
@@ -212,20 +229,27 @@ def _observed(summary: Summary) -> Iterator[Block]:
         if name != summary.baseline and arm.tally.graded == summary.arms[summary.baseline].tally.graded:
             rows.append(["  change", "", "", *(change(observed[key], reference[key]) for key in (*measures, "cost"))])
     yield Heading("Observed cost with one repair")
-    yield Table(["arm", "repaired", "goals met", "attempts", "seconds", "tokens in", "tokens out", "cost"], rows)
+    yield Table(
+        ["arm", "repairs passed", "passed in the end", "attempts", "seconds", "tokens in", "tokens out", "cost"], rows
+    )
+    yield Paragraph("Measured totals, when each failed attempt gets one repair: a second try with a clue.", "quiet")
     if lacking := sum(arm.tally.failed - arm.repairs.graded - arm.repairs.na for arm in summary.arms.values()):
-        yield Paragraph(f"Failures under this cut that have had no repair: {lacking}.", "warning")
+        yield Paragraph(
+            f"The observed cost lacks a repair for {counted(lacking, 'failed attempt')}. Run again with --repair.",
+            "warning",
+        )
 
 
 def cuts(run: Run, baseline: str | None = None) -> Iterator[Block]:
     if len(run.cuts) < 2:
         return
     found = headlines(run, baseline)
-    yield Heading("Every cut of these answers")
+    yield Heading("Every grading of these answers")
     yield Table(
-        ["cut", "judges", *found[0].arms, "result", "note"],
+        ["grading", "graders' hash", *found[0].arms, "result", "note"],
         [[h.cut.name, h.cut.hash[:8], *map(passes, h.arms.values()), _brief(h.comparisons), h.cut.note] for h in found],
     )
+    yield Paragraph("Each row grades the same answers with different graders. --cut NAME reports on that one.", "quiet")
 
 
 def _brief(found: Sequence[Comparison]) -> str:
@@ -233,14 +257,10 @@ def _brief(found: Sequence[Comparison]) -> str:
 
 
 def flips(flipped: Sequence[Flip], before: str, after: str) -> Iterator[Block]:
-    yield Heading(f"From cut {before} to cut {after}, {counted(len(flipped), 'verdict')} flipped")
+    yield Heading(f"From the grading {before} to {after}, {counted(len(flipped), 'verdict')} changed")
     if flipped:
         yield Bullets(
-            [
-                f"{flip.task}, {flip.arm}, trial {flip.trial}{' (repair)' * flip.repair}: "
-                f"{flip.before.outcome} → {flip.after.outcome}, {flip.why}"
-                for flip in flipped
-            ]
+            [AboutAttempt(flip, f": {flip.before.outcome} → {flip.after.outcome}, {flip.why}") for flip in flipped]
         )
 
 
@@ -255,7 +275,7 @@ def set_up(summary: Summary) -> Iterator[Block]:
 
 def limits(runs: Sequence[Run]) -> Iterator[Block]:
     if declared := list(dict.fromkeys(limit for run in runs for limit in run.about.limits)):
-        yield Heading("Limits, as the authors declare them")
+        yield Heading("Limits, as stated by the experiment's authors")
         yield Bullets(declared)
 
 
@@ -268,6 +288,12 @@ def _together(summary: Summary, cut: str | None) -> Iterator[Block]:
         for h in headlines(run, baseline):
             name = h.cut.name + (" (used)" if len(run.cuts) > 1 and h.cut.name == run.cut(cut).name else "")
             rows.append([run.label, name, *(passes(h.arms.get(arm)) for arm in summary.arms), _brief(h.comparisons)])
-    yield Table(["run", "cut", *summary.arms, "result"], rows)
-    yield from results(summary)
+    yield Table(["run", "grading", *summary.arms, "result"], rows)
+    yield from results(summary, _guidance_warnings(summary.runs, cut))
     yield from limits(summary.runs)
+
+
+def _guidance_warnings(runs: Sequence[Run], cut: str | None) -> Iterator[Block]:
+    for run in runs:
+        if audit := audit_run(run, cut):
+            yield from mechanism.warnings(audit, run.label)

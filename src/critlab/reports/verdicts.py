@@ -10,8 +10,8 @@ from critlab.reports.document import Block, Paragraph, Tone
 
 _TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "n/a": "warning"}
 _FLAGS = {
-    "reasoning_only": "This verdict rests on the model's reasoning. `scope: answer` leaves that out.",
-    "unsure": "It is not sure whether this answer declines: read it, or ask a Critic.",
+    "reasoning_only": "The model's reasoning, not its final answer, decided this. Use `scope: answer` to ignore it.",
+    "unsure": "critlab can't tell whether this answer is a refusal. Read it, or have a Critic grade it.",
 }
 
 

@@ -25,10 +25,10 @@ UNGRADED = "ungraded"
 
 
 _FLAGS = {
-    ALTERED: "graded after a key was erased from the answer, so the subject's own words might get another verdict.",
-    "reasoning_only": "a check was decided by the model's reasoning alone. `scope: answer` leaves that out.",
+    ALTERED: "graded after a key was erased from the answer. The original text might get a different verdict.",
+    "reasoning_only": "the model's reasoning, not its final answer, decided a check. `scope: answer` ignores it.",
     "no_sandbox": "graded by a command that ran with no sandbox.",
-    "unsure": "the abstention detector was not sure.",
+    "unsure": "critlab could not tell whether the answer is a refusal.",
 }
 
 
@@ -289,8 +289,8 @@ def _run_warnings(runs: Sequence[Run], missing: int) -> Iterable[str]:
     for run in runs:
         if run.has_unfinished_cut:
             yield (
-                f"The graders that were last run have not finished, so their cut, {run.about.cut}, is not shown. "
-                "These figures are from other graders. Run the same command again to finish it."
+                f"The latest grading, {run.about.cut}, is unfinished and is not shown, so these figures come from "
+                "other graders. Run the same command again to finish it."
             )
         yield from _left_the_experiment(run)
         yield from run.about.warnings
@@ -300,9 +300,9 @@ def _run_warnings(runs: Sequence[Run], missing: int) -> Iterable[str]:
 def _arm_warnings(name: str, arm: ArmSummary) -> Iterable[str]:
     if len(arm.answered_by) > 1:
         sources = ", ".join(f"{describe_model(*source)} ×{count}" for source, count in arm.answered_by.items())
-        yield f"Arm {name} was answered by more than one model or effort: {sources}."
+        yield f"Arm {name} was answered by more than one model or reasoning effort: {sources}."
     if count := arm.na_reasons[UNGRADED]:
-        yield f"This cut has no verdict on {count:,} answers of arm {name}. Resume the run, or `critlab regrade` it."
+        yield f"Arm {name}, {count:,} of its answers: not graded yet. Resume the run, or use `critlab regrade`."
     for flag, meaning in _FLAGS.items():
         if count := arm.flags[flag]:
             yield f"Arm {name}, {count:,} of its verdicts: {meaning}"

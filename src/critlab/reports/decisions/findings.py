@@ -15,7 +15,9 @@ from critlab.results.summary import Summary
 from critlab.stats.comparison import Comparison
 from critlab.stats.tallies import Tally
 
-SLICES, ROUNDS = "Slices", "Round by round"
+SLICES, ROUNDS = "Groups of tasks", "Round by round"
+_ROUND = "A round is one trial of every task in every arm."
+_CHANGES = ("change in total", "in a typical attempt", "result")
 _SPENT: tuple[Metric, ...] = ("cost", "tokens", "seconds")
 
 
@@ -45,10 +47,10 @@ def _how_it_stopped(summary: Summary) -> str:
         return ""
     rounds = max(each.looks for each in summary.comparisons)
     if not all(each.settled for each in summary.comparisons):
-        return f"Not settled after {counted(rounds, 'round')}; the stopping rule planned for {looks.cap}."
+        return f"Not settled after {counted(rounds, 'round')} of at most {looks.cap}. {_ROUND}"
     early = rounds < looks.cap and any(each.conclusion != "inconclusive" for each in summary.comparisons)
     caveat = " A run that stops early tends to overstate the size of an effect." * early
-    return f"Settled after {counted(rounds, 'round')}; the stopping rule planned for up to {looks.cap}.{caveat}"
+    return f"Settled after {counted(rounds, 'round')} of at most {looks.cap}. {_ROUND}{caveat}"
 
 
 def _says_more(score: MetricComparison, comparison: Comparison) -> bool:
@@ -65,10 +67,10 @@ def _price(comparison: Comparison, metrics: Mapping[Metric, MetricComparison]) -
     if not parts:
         return ""
     if not gained:
-        return f"For each attempt, {comparison.arm} against {comparison.baseline}: {', '.join(parts)}."
+        return f"Per attempt, {comparison.arm} compared with {comparison.baseline}: {', '.join(parts)}."
     extra, gain = metrics["cost"].difference, comparison.difference
     each = f" That is about {dollars(extra / gain)} for each extra pass." if extra and gain and extra > 0 else ""
-    return f"What the gain of {comparison.arm} costs, for each attempt: {', '.join(parts)}.{each}"
+    return f"What that gain costs per attempt of {comparison.arm}: {', '.join(parts)}.{each}"
 
 
 def sections(summary: Summary) -> Iterator[Block]:
@@ -88,15 +90,16 @@ def other_outcomes(by_arm: Sequence[tuple[str, MetricComparison]], baseline: str
     known = [(arm, each) for arm, each in by_arm if each.baseline_mean or each.arm_mean]
     if not known:
         return
-    yield Heading("Other outcomes, paired by task")
+    yield Heading("Score, cost and speed")
     yield Table(
-        ["outcome", "arm", f"{baseline} mean", "its mean", "change", "typical attempt", "result"],
+        ["measure", "arm", f"{baseline} mean", "arm's mean", *_CHANGES],
         [[each.metric, arm, *_metric_cells(each)] for arm, each in known],
     )
     lacking = dict.fromkeys(each.metric for _, each in known if each.unknown)
     yield Paragraph(
-        "Means of a first attempt, with 95% intervals for tasks like these. The change is in the total, which a few "
-        "long attempts can sway, so its interval is rough. A result also allows for any other arms and planned looks."
+        "Means per attempt, compared task by task, with 95% intervals for tasks like these. A score is partial credit, "
+        "from 0 to 1. A few long attempts can sway a total, so its interval is rough. Each result is corrected for "
+        "any other arms and for early stopping."
         + (f" Some attempts have no figure for {', '.join(lacking)}, and are left out." if lacking else ""),
         "quiet",
     )
@@ -114,10 +117,10 @@ def _slices(summary: Summary) -> Iterator[Block]:
     yield Heading(f"{SLICES}: by {', '.join(dict.fromkeys(part.by for part in slices))}")
     if not summary.comparisons:
         rows = [[slice_name(part, slices), f"{part.tasks:,}", _rate(part.arms[baseline])] for part in slices]
-        yield Table(["slice", "tasks", baseline], rows)
+        yield Table(["group", "tasks", baseline], rows)
         return
     yield Table(
-        ["slice", "arm", "tasks", f"{baseline} passed", "it passed", "points", "interval", "p", "result"],
+        ["group", "arm", "tasks", f"{baseline} passed", "arm passed", "points", "interval", "p", "result"],
         [
             [
                 slice_name(part, slices),
@@ -132,17 +135,18 @@ def _slices(summary: Summary) -> Iterator[Block]:
             for c in part.comparisons
         ],
     )
-    looks = ", and for the looks" if summary.findings.looks.cap else ""
+    looks = ", and for early stopping" if summary.findings.looks.cap else ""
     tests = sum(c.p_adjusted is not None for part in slices for c in part.comparisons)
     yield Paragraph(
-        f"On these tasks. Each p and interval is corrected for {counted(tests, 'comparison')}{looks}.", "quiet"
+        f"Each p and interval is for these tasks only, corrected for making {counted(tests, 'comparison')}{looks}.",
+        "quiet",
     )
     if metric:
         yield Table(
-            ["slice", "arm", f"{baseline} {metric}", f"its {metric}", "change", "typical attempt", "result"],
+            ["group", "arm", f"{baseline} {metric}", f"arm's {metric}", *_CHANGES],
             [[slice_name(part, slices), c.arm, *_metric_cells(c)] for part in slices for c in part.metric_comparisons],
         )
-        yield Paragraph("Each result is corrected for the number of slices; these intervals are not.", "quiet")
+        yield Paragraph("Each result is corrected for the number of groups, but these intervals are not.", "quiet")
 
 
 def slice_name(part: Slice, among: Sequence[Slice]) -> str:
@@ -163,7 +167,7 @@ def _rounds(summary: Summary) -> Iterator[Block]:
         return
     yield Heading(ROUNDS)
     yield Table(
-        ["round", "arm", "points", "interval", "p", "shown"],
+        ["round", "arm", "points", "interval", "p", "shown so far"],
         [
             [str(look.round), c.arm, *_difference_cells(c, c.p_looks), (c.settled or "nothing yet").replace("_", " ")]
             for look in rounds
@@ -171,8 +175,8 @@ def _rounds(summary: Summary) -> Iterator[Block]:
         ],
     )
     yield Paragraph(
-        f"On these tasks, with a margin of {100 * (looks.margin or 0):g} points. Each p and interval allows for "
-        f"{counted(looks.cap or 1, 'look')}.",
+        f"A difference of under {100 * (looks.margin or 0):g} points (the margin) counts as none. Each p and interval "
+        f"is for these tasks only, and is corrected for checking the result up to {counted(looks.cap or 1, 'time')}.",
         "quiet",
     )
 
@@ -187,21 +191,23 @@ def _rates(rates: Sequence[Rate]) -> Iterator[Block]:
     def figures(r: Rate) -> dict[str, str]:
         ends = f" ({spanned(r.difference_interval)})" if r.difference_interval else ""
         return {
-            "rate, corrected": rated(r.estimate, r.interval),
-            "rate, by the grader": rated(r.raw, r.raw_interval),
-            "rate, by the labels alone": rated(r.labels_alone, r.labels_alone_interval),
+            "pass rate, corrected": rated(r.estimate, r.interval),
+            "pass rate, by the grader": rated(r.raw, r.raw_interval),
+            "pass rate, by the labels alone": rated(r.labels_alone, r.labels_alone_interval),
             "difference, corrected": signed_points(r.difference) + ends,
             "difference, by the grader": signed_points(r.raw_difference),
-            "labels": f"{r.labels:,}",
-            "the grader agrees with": percent(r.agreement),
-            "it wrongly passes / fails": f"{r.false_passes} / {r.false_fails}",
+            "answers labelled": f"{r.labels:,}",
+            "labels that the grader agrees with": percent(r.agreement),
+            "answers that it wrongly passes / fails": f"{r.false_passes} / {r.false_fails}",
         }
 
     columns = [figures(rate) for rate in rates]
     rows = [[label, *(column[label] for column in columns)] for label in columns[0]]
     yield Heading("Corrected for the grader's errors")
     yield Table(["", *(rate.arm for rate in rates)], [row for row in rows if set(row[1:]) != {UNKNOWN}])
-    yield Paragraph("95% intervals for tasks like these. The grader's own leaves out its errors.", "quiet")
+    yield Paragraph(
+        "In brackets are 95% intervals for tasks like these. The grader's own interval ignores its errors.", "quiet"
+    )
 
 
 def with_sentence(found: Comparison | MetricComparison | Rate) -> dict[str, Any]:

@@ -28,10 +28,10 @@ def blocks(found: RunComparison) -> Iterator[Block]:
 def _tasks(arm: ArmChange, where: str) -> Iterator[Block]:
     c, broke = arm.comparison, set(arm.broke)
     fell = [each for each in arm.tasks if each.difference < 0]
-    yield Heading(f"Tasks that broke or fell{where}")
+    yield Heading(f"Tasks that got worse{where}")
     yield Paragraph(
-        f"{len(broke):,} broke (a fall of 50 points or more), {len(fell) - len(broke):,} fell less, {c.same:,} stayed "
-        f"the same and {c.improved:,} improved."
+        f"{len(broke):,} broke (the pass rate fell by 50 points or more), {len(fell) - len(broke):,} fell by less, "
+        f"{c.same:,} stayed the same and {c.improved:,} improved."
     )
     if fell:
         yield Table(
@@ -41,8 +41,8 @@ def _tasks(arm: ArmChange, where: str) -> Iterator[Block]:
                 for t in fell[:_MOST_TASKS]
             ],
         )
-        more = f"The {_MOST_TASKS} largest falls; --json has all. " * (len(fell) > _MOST_TASKS)
-        yield Paragraph(f"{more}A single task can fall by chance, so read its answers first.", "quiet")
+        more = f"These are the {_MOST_TASKS} largest falls; --json lists them all. " * (len(fell) > _MOST_TASKS)
+        yield Paragraph(f"{more}A single task can fall by chance, so read its answers before you act.", "quiet")
 
 
 def as_json(found: RunComparison) -> dict[str, Any]:

@@ -192,8 +192,7 @@ def _audits(runs: Sequence[Run], cut: str | None) -> Iterator[Block]:
     """A single run's report holds its own."""
     for run in runs if len(runs) > 1 else ():
         if audit := audit_run(run, cut):
-            for block in mechanism.blocks(audit):
-                yield Heading(block.text + _which(run, runs)) if isinstance(block, Heading) else block
+            yield from mechanism.blocks(audit, run.label)
 
 
 def _which(run: Run, runs: Sequence[Run]) -> str:
