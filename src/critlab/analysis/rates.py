@@ -1,4 +1,9 @@
-"""An arm's pass rate, corrected for its grader's errors by labels on a random sample."""
+"""An arm's pass rate, corrected for its grader's errors by labels on a random sample.
+
+It warns of rows that are missing, blank or from another run, of a run that has grown since the sample was drawn, and of
+labelled answers whose verdicts are too unlike the rest. Besides a sheet or a mapping, the labels can be a table with
+the columns `task`, `arm`, `trial` and `label`.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Takes out of an attempt's changes whatever steers the tests, so that it can't pass by switching them off."""
+"""Takes out of an attempt's changes whatever steers the tests, so that it can't pass by switching them off.
+
+That is `conftest.py`; the configuration of pytest, ruff, mypy, Jest, Vitest, Mocha and ESLint, also within
+`pyproject.toml`, `setup.cfg` and `package.json`; a new module that would run in place of the test runner; and the test
+script or Makefile that the command starts.
+"""
 
 from __future__ import annotations
 

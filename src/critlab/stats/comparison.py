@@ -26,7 +26,13 @@ _SMALLEST_EFFECT = 0.05
 
 @dataclass(frozen=True)
 class Comparison:
-    """Differences are fractions, the arm's pass rate less the baseline's. What can't be computed is None."""
+    """Differences are fractions, the arm's pass rate less the baseline's. What can't be computed is None.
+
+    `generalises` holds the paired t to 5% over the number of comparisons. With the same difference on every task there
+    is no t: `share_alike` is then 0.025^(1/tasks), and the result generalises if it would hold with all the remaining
+    tasks going the other way. `interval` can reach past ±100 points; it is clipped where it is shown, but not in JSON.
+    `sentence` quotes `tasks_needed` only for an effect that is shown on these tasks.
+    """
 
     baseline: str
     arm: str

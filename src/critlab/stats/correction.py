@@ -1,6 +1,9 @@
 """A mean that a fallible grader measured on everything, corrected by labels on a random part.
 
 This is PPI++ (Angelopoulos, Duchi and Zrnic 2023) in regression form, with the task as the unit of sampling.
+
+The labels' mean is moved by their slope on the grader, times the gap between the grader's rate on everything and its
+rate on the sample.
 """
 
 from __future__ import annotations

@@ -1,4 +1,7 @@
-"""Tests and intervals that hold at a dozen tasks and three trials."""
+"""Tests and intervals that hold at a dozen tasks and three trials.
+
+There is no bootstrap, because at a dozen tasks its intervals are too narrow.
+"""
 
 from __future__ import annotations
 

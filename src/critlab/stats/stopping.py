@@ -18,6 +18,9 @@ _LARGEST_Z = 5.5
 class Settled:
     """Stop after a whole round, once each arm helps, hurts, or lies within the margin. `trials` is then the cap.
 
+    The n/a count against each of the three outcomes, and nothing is concluded while a round is unfinished. Each look
+    needs a p of 0.0221 with a cap of 3, 0.0158 with 5, and 0.0106 with 10.
+
     Example:
         run = await experiment.run("runs/v2", until=critlab.Settled(margin=0.05))
     """
@@ -31,7 +34,11 @@ class Settled:
 
 @dataclass(frozen=True)
 class Looks:
-    """How often a run's result could be acted on. The default is once, at a size fixed in advance."""
+    """How often a run's result could be acted on. The default is once, at a size fixed in advance.
+
+    With no rule, or past a rule's first cap, the p of the k-th look is multiplied by k(k + 1), which keeps any number
+    of looks to 5% in all. A first try with too few tasks to show any effect does not count as a look.
+    """
 
     cap: int | None = None
     """The rounds that a stopping rule planned for; None with no rule."""

@@ -1,4 +1,8 @@
-"""A run folder's SQLite file: its format, how it is opened, and what its failures mean."""
+"""A run folder's SQLite file: its format, how it is opened, and what its failures mean.
+
+The file is in WAL mode, and its `user_version` is the store format. Format 1 is read as it is, and becomes format 2
+when it is first written to. Records are JSON, never pickles, and each answer has a checksum.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""A suite as people type it: read as meant where that is certain, and else doubted."""
+"""A suite as people type it: read as meant where that is certain, and else doubted.
+
+In model settings, `no`, `off` and `1_000` are read as meant. A prompt that a `#` cuts short gets a warning.
+"""
 
 from __future__ import annotations
 

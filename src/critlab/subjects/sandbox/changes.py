@@ -1,4 +1,7 @@
-"""What was changed in a copy. Nothing in the copy is trusted: no link is followed, and its `.git` is never read."""
+"""What was changed in a copy. Nothing in the copy is trusted: no link is followed, and its `.git` is never read.
+
+Files that the starting `.gitignore` names, caches such as `__pycache__`, and what set-up made are not changes.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""A throw-away copy of some files, with a git history of one commit, set up and ready for commands."""
+"""A throw-away copy of some files, with a git history of one commit, set up and ready for commands.
+
+Each distinct workspace keeps a compressed copy in the temporary folder until critlab exits.
+"""
 
 from __future__ import annotations
 
