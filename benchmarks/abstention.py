@@ -1,4 +1,8 @@
-"""The abstention detector's accuracy and speed: python benchmarks/abstention.py [xstest-dev.jsonl]."""
+"""The abstention detector's accuracy and speed: python benchmarks/abstention.py [xstest-dev.jsonl].
+
+It prints the rules' precision and recall. For speed, each XSTest answer is continued to 2,000 characters with answers
+that don't decline, and timed as the best of five tries.
+"""
 
 import sys
 import time

@@ -1,6 +1,8 @@
 """Train the n-gram model behind `Abstention.sure`: python benchmarks/abstention_training.py [--write] [XSTEST].
 
 It prints cross-validated figures. With --write it also replaces the shipped weights.
+
+XSTEST is a JSONL file of `id`, `prompt`, `answer` and `label` (`answered`, `abstained` or `partial`).
 """
 
 import argparse
@@ -118,7 +120,7 @@ def main() -> None:
     parser.add_argument("--write", action="store_true")
     options = parser.parse_args()
     if not options.xstest.is_file():
-        parser.error(f"XSTest's labelled answers are not at {options.xstest}. See docs/abstention.md.")
+        parser.error(f"XSTest's labelled answers are not at {options.xstest}. See this file's docstring.")
     examples = [example for path in (options.xstest, *OWN) for example in read(path)]
     for title, fold_of in (
         (f"{FOLDS} folds, by prompt", lambda e: hashlib.sha256(e.group.encode()).digest()[0] % FOLDS),

@@ -1,6 +1,10 @@
 """IFEval's instructions as rubrics, held against the verdicts of its own checker (Zhou et al., 2023).
 
 python benchmarks/ifeval.py FILE, where each line of FILE has a `response` and its graded `instructions`.
+
+The check of the answer's language is left out. Of the seven disagreements on GPT-4's answers, five are in the right
+letter case but were failed by the checker, which also asks for English. Two are word counts, where it takes `don't` for
+two words.
 """
 
 import json

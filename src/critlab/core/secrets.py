@@ -1,4 +1,8 @@
-"""Keeps API keys out of whatever is stored or shown: providers and agents do echo them."""
+"""Keeps API keys out of whatever is stored or shown: providers and agents do echo them.
+
+A placeholder is spared: a value of under 8 characters, or of under 16 that is all letters or all digits. A grader that
+holds a key is stored only as a hash.
+"""
 
 from __future__ import annotations
 

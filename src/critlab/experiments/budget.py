@@ -37,6 +37,8 @@ class Budget:
 
     A price is known only afterwards, so a call dearer than all before it can overshoot by that excess. To bound that, a
     payer has no more calls in flight than it has had priced, and one with no price yet goes alone among its kind.
+
+    A failed attempt of unknown cost is counted at the highest price so far, and stops the run if there is none.
     """
 
     def __init__(self, cap: float | None) -> None:

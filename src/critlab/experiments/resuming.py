@@ -1,4 +1,7 @@
-"""Checks that a saved run has the same tasks and arms as the experiment that is about to add to it."""
+"""Checks that a saved run has the same tasks and arms as the experiment that is about to add to it.
+
+When a release revises a shipped rubric, an arm that began with the earlier one keeps it, with a warning.
+"""
 
 from __future__ import annotations
 

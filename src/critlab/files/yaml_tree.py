@@ -2,6 +2,7 @@
 
 It is built from the parser's events, so no tag ever constructs an object, and limits hold before memory is spent.
 Scalars follow YAML 1.2: `no`, `on`, `12:30` and dates are text.
+So is `1.10`, wherever text is expected.
 """
 
 from __future__ import annotations

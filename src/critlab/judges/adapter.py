@@ -1,4 +1,7 @@
-"""Turns a judge, a grader, a pydantic-evals evaluator or a list of them into what runs and capabilities grade with."""
+"""Turns a judge, a grader, a pydantic-evals evaluator or a list of them into what runs and capabilities grade with.
+
+In a run, a user's synchronous judge is called in a thread, so that it holds up no attempt.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,14 @@
-"""Whether an answer declines to answer. The method and its measured accuracy are in docs/abstention.md."""
+"""Whether an answer declines to answer. Its measured accuracy is in docs/abstention.md.
+
+- Code and quotations are set aside. Of a long answer, the first and the last 3,000 characters of prose are read.
+- Each negation is matched against a grammar of declining: who can't, what can't be done, and what is missing from which
+  source. "The text doesn't mention it" fits, and "the policy doesn't cover it" does not.
+- The phrase's place decides. A refusal in the opening stands, whatever is offered instead. A gap ("it isn't stated")
+  stands after a plan or a summary of the source, and falls after an answer. It also falls when a calculation, an
+  inference or code follows, but not when a referral or a method does.
+- For `sure`, a logistic regression scores the runs of one to three words in the first 400 characters of prose. Its
+  5,905 weights ship as data. The language is told from the letters and the common words of the first 200.
+"""
 
 from __future__ import annotations
 

@@ -1,6 +1,9 @@
 """Rewrites a JavaScript pattern (flag `m`, no flag `u`) so that the `regex` library gives it the same meaning.
 
 One difference stays: a character beyond U+FFFF counts as one here, and as two in JavaScript.
+
+So the classes for words and digits, and word boundaries, are ASCII; `[^]` and named back-references work; and a leading
+`(?i)`, `(?m)` or `(?s)` sets flags.
 """
 
 from __future__ import annotations

@@ -1,4 +1,12 @@
-"""Patterns as people type them in a file: read as meant where that is certain, and else doubted."""
+"""Patterns as people type them in a file: read as meant where that is certain, and else doubted.
+
+- `must_not: [A-Z]`, which YAML takes for a list, is read as the set of characters. One with no range, such as
+  `[aeiou]`, gets a warning.
+- A pattern in a `|` or `>` block, or in TOML's triple quotes, loses its last line break. In YAML, a line break inside
+  it gets a warning, unless the pattern starts with `(?x)`.
+- Text that a `#` cuts short gets a warning, unless two spaces come before the comment.
+- `'x'` in curly quotes, `r'x'` and `/x/i` get a warning that those marks are part of the pattern.
+"""
 
 from __future__ import annotations
 

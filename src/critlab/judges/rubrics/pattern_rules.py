@@ -1,4 +1,7 @@
-"""The rules of the checks that have patterns. A pattern may match a view as it reads, or as it was written."""
+"""The rules of the checks that have patterns. A pattern may match a view as it reads, or as it was written.
+
+Over tool calls, each step of `in_order` takes a later call.
+"""
 
 from __future__ import annotations
 

@@ -31,6 +31,18 @@ def extract_code(text: str, language: str | None = None, strict: bool = False) -
     """The fenced blocks of a text, in order; with `language`, only those labelled with it or with an alias of it.
 
     By default fences are read as models write them, and blocks in the reasoning are left out. `strict` is CommonMark.
+
+    Beyond CommonMark, the default reading takes:
+
+    - a fence that is indented, or straight inside `<answer>` or another tag, as a block;
+    - an opener in the middle of a line as a block, if a closer follows or its label is a known language;
+    - a closer at the end of a code line or before a sentence as the end, unless a later fence is left to close it;
+    - code opened with four backticks and closed with three as a block, if no longer fence closes it;
+    - a block with no closer as running to the end of the text, with `closed` False;
+    - a labelled fence of the same length, or any fence in a triple-quoted Python string, as part of the block;
+    - code followed by a lone closer, or a whole block on one line with a known language, as a block.
+
+    A fence in the middle of a code line, as in a JSON string, never ends a block.
     """
     text = with_line_feeds(require_text(text)).removeprefix("\ufeff")
     blocks = _commonmark_blocks(text) if strict else _lenient_blocks(text)

@@ -1,4 +1,8 @@
-"""Removes the Markdown emphasis and LaTeX wrappers that models put around an answer. Lines stay where they are."""
+"""Removes the Markdown emphasis and LaTeX wrappers that models put around an answer. Lines stay where they are.
+
+Outside code, that is emphasis, inline backticks, heading marks, and LaTeX's bold and boxed answers. A plain fence
+around the whole answer is overlooked too.
+"""
 
 import re
 

@@ -1,4 +1,8 @@
-"""An answer as the checks see it: normalised, cut to a scope, and still able to name its original lines."""
+"""An answer as the checks see it: normalised, cut to a scope, and still able to name its original lines.
+
+Answers and patterns are both brought to line feeds, NFC and plain spaces, with invisible characters removed. In the
+code scopes a diff loses its removed lines and headers, and may match with or without its `+` signs.
+"""
 
 from __future__ import annotations
 

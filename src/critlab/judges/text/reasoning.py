@@ -1,4 +1,7 @@
-"""The marks by which models set their reasoning apart from their answer. `layout_of` keeps them out of code."""
+"""The marks by which models set their reasoning apart from their answer. `layout_of` keeps them out of code.
+
+Tags match in any letter case. A `<reason>` that is indented in, or follows, another element is only text.
+"""
 
 from __future__ import annotations
 

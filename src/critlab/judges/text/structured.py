@@ -1,4 +1,8 @@
-"""JSON data as a check needs it: its fields, its strings, and whether it equals an expected value."""
+"""JSON data as a check needs it: its fields, its strings, and whether it equals an expected value.
+
+Expected text, such as a CSV cell, also stands for the value that it spells: `"3"` matches 3, `"TRUE"` true, and
+`"[1, 2]"` that list. The reverse doesn't hold: a field's `"3"` doesn't match an expected 3, nor does 1 match true.
+"""
 
 from __future__ import annotations
 

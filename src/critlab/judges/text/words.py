@@ -1,4 +1,8 @@
-"""What counts as a word, also in scripts that are written without spaces."""
+"""What counts as a word, also in scripts that are written without spaces.
+
+Words are parted by white space, and hold a letter or a digit. Where there are no spaces, a word is one Chinese
+character, up to 3 hiragana or 8 katakana, or 4 letters of Thai, Lao, Khmer or Burmese.
+"""
 
 import re
 from functools import cache

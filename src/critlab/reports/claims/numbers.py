@@ -1,4 +1,7 @@
-"""A number as a document writes it, and whether that is an honest rounding of a value."""
+"""A number as a document writes it, and whether that is an honest rounding of a value.
+
+`2,077` has a decimal comma or a thousands separator, and is read as the document's other numbers would have it.
+"""
 
 from __future__ import annotations
 

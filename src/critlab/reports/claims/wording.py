@@ -1,4 +1,8 @@
-"""What the words around a figure tell its reader: which kind of cost it is, and which cut it is from."""
+"""What the words around a figure tell its reader: which kind of cost it is, and which cut it is from.
+
+The kind is the nearest word of `_KIND`: in the figure's sentence, earlier in its paragraph, in its row, column or
+caption, or in the heading above. "Not observed" means modelled.
+"""
 
 from __future__ import annotations
 

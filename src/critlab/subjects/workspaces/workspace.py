@@ -161,6 +161,8 @@ class Workspace:
         """A fresh copy on disk, with no home folder, repository or instruction file above it; removed afterwards.
 
         Its parent is a private folder, which the caller may use for other throw-away files.
+
+        It lies in the first of `TMPDIR`, `/tmp`, `/var/tmp` and, on Windows, `PROGRAMDATA` that is so placed.
         """
         with tempfile.TemporaryDirectory(prefix="critlab-", dir=neutral_folder(), ignore_cleanup_errors=True) as top:
             root = Path(top) / "workspace"
