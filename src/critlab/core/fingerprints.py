@@ -1,7 +1,7 @@
 """Tells whether a user's function or object has changed: its code, and the values that the code can reach.
 
-Values that the run itself changed, such as a counter, are not compared. Changes inside a file, a client or an MCP server
-can't be seen, and a report says so for a grader that uses one.
+Values that the run itself changed, such as a counter, are not compared. Changes inside a file, a client or an MCP
+server can't be seen, and a report says so for a grader that uses one.
 """
 
 from __future__ import annotations
