@@ -6,6 +6,9 @@ from pydantic_ai import RunUsage, ToolCallPart
 from pydantic_ai.exceptions import ModelHTTPError
 
 from critlab import Critic, InputError
+from critlab.agents.critique import passages, question, read_reply, reply_schema
+from critlab.core.digests import digest
+from critlab.grading.critic_edition import CRITIC_EDITION
 from support.scripted import GOOD, Scripted, findings
 
 pytestmark = pytest.mark.anyio
@@ -115,3 +118,39 @@ def test_the_description_holds_no_secret_and_survives_pickling():
     critic = pickle.loads(pickle.dumps(Critic("anthropic:claude-haiku-4-5", CRITERIA, model_settings=settings)))
     assert critic.describe()["settings"] == {"temperature": 0}
     assert "hunter2" not in json.dumps(critic.describe())
+
+
+def test_what_every_draft_shares_comes_before_the_task_and_the_draft():
+    shared, _ = question(CRITERIA, DRAFT, "Write.").split("<task>")
+    assert all(text in shared for text in ["Reply in JSON", *CRITERIA.values()])
+
+
+class Local(Scripted):
+    system = "local"
+
+    async def _reply(self, messages, info):
+        self.schema = info.output_tools[0].parameters_json_schema
+        return await super()._reply(messages, info)
+
+
+async def test_a_local_model_is_held_to_the_drafts_words_and_its_quote_is_still_checked():
+    model = Local(findings(("Kind regards", True, "")))
+    verdict = await Critic(model, ["It is polite."], retries=0).review("Dear Ana,\nWe open. Come!")
+    assert '["", "Dear Ana,", "Ana,", "We open.", "open.", "Come!"]' in json.dumps(model.schema)
+    assert (verdict.outcome, verdict.reason) == ("n/a", "grader_error")
+
+
+@pytest.mark.parametrize(
+    "draft", [DRAFT, 'He said "no" \\ (a+b)*\t“yes”.\r\ncafe\u0301 \u0301x', '{"a": "b\\nc"}', "word " * 30, '" .']
+)
+def test_every_quote_that_the_schema_allows_is_accepted(draft):
+    assert passages(draft)
+    for quote in passages(draft):
+        reply = reply_schema(1, draft).model_validate(findings((quote, True, "")))
+        assert read_reply(reply, {"c": "c"}, draft).outcome == "pass"
+
+
+def test_a_change_to_the_question_or_the_schema_raises_the_edition():
+    asked = [question(criteria, DRAFT, "Write.", [("more", "More.")]) for criteria in (CRITERIA, {})]
+    schemas = [json.dumps(reply_schema(*given).model_json_schema()) for given in ((0,), (2,), (2, DRAFT))]
+    assert (CRITIC_EDITION, digest([asked, schemas])) == (2, "3ea70d4a31f9d5c2")

@@ -156,7 +156,7 @@ class Critic:
         agent = Agent(
             self.model,
             name="critic",
-            output_type=reply_schema(len(criteria)),
+            output_type=reply_schema(len(criteria), text if _is_local(self.model) else None),
             model_settings=self.model_settings,
             retries=self.retries,
             capabilities=[*capabilities, Supervised()],
@@ -200,6 +200,11 @@ def time_allowed(ctx: RunContext[Any]) -> float | None:
     """The seconds that one more call may take, if the run has a deadline, and still leave time to return."""
     left = ctx.remaining_time()
     return None if left is None else max(left * _SHARE_OF_TIME_LEFT, 0.001)
+
+
+def _is_local(model: Model | str) -> bool:
+    """A hosted model reads its schema, so one that lists the draft's passages would cost tokens and spoil caching."""
+    return isinstance(model, Model) and model.system == "local"
 
 
 def _priced(verdict: Verdict, responses: Sequence[ModelResponse], error: Exception | None = None) -> Review:

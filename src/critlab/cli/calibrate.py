@@ -53,7 +53,7 @@ class _Options:
 @click.option("--criteria-from", metavar="RUBRIC", help="Give the critic this rubric's checks, in words.")
 @click.option("--retries", type=click.IntRange(0), default=1, show_default=True, help="After an unreadable critique.")
 @click.option("--seed", type=int, help="The critic's sampling seed.")
-@click.option("--concurrency", type=click.IntRange(1), help="Reviews in flight.  [default: 8; 1 on a local model]")
+@click.option("--concurrency", type=click.IntRange(1), help="Reviews in flight.  [default: 8]")
 @click.option("--out", type=click.Path(path_type=Path), help="Keep the critic's opinions in this file or folder.")
 @click.option("--max-cost", type=click.FloatRange(0), metavar="USD", help="A cap on what the critic spends.")
 @click.option("--against", metavar="RUBRIC", help="Take the labels from this rubric's verdicts.")
@@ -177,6 +177,7 @@ def _ask_critic(options: _Options, cases: list[Labelled]) -> tuple[Calibration, 
     from pydantic_ai import ModelSettings
 
     from critlab.agents.critic import Critic
+    from critlab.experiments.executor import DEFAULT_CONCURRENCY
     from critlab.judges.rubrics.rubric import Rubric
     from critlab.local.model import choose_model
     from critlab.reports.document import printable
@@ -195,7 +196,7 @@ def _ask_critic(options: _Options, cases: list[Labelled]) -> tuple[Calibration, 
         if done == total or done % max(1, total // 50) == 0:
             click.echo(f"Reviewed {done:,} of {total:,}.", err=True)
 
-    concurrency = options.concurrency or (1 if model.system == "local" else 8)
+    concurrency = options.concurrency or DEFAULT_CONCURRENCY
     calibration = asyncio.run(
         calibrate_critic(
             critic, cases, out=options.out, concurrency=concurrency, on_progress=progress, max_cost=options.max_cost

@@ -38,6 +38,7 @@ from critlab.experiments.spans import traced
 from critlab.experiments.stopping import Rounds, check_rule
 from critlab.experiments.streaks import Streaks
 from critlab.grading import cuts
+from critlab.grading.critic_edition import noting_edition
 from critlab.grading.panel import Panel, panels_of
 from critlab.judges.adapter import AnyGrader
 from critlab.results.run import Run
@@ -214,7 +215,8 @@ class Experiment:
                 records = [task.record() for task in self.tasks]
                 resumption = check_unchanged(store, records, [arm.record() for arm in self.arms], self.left_for_later)
                 given = About(self.name or "", self._baseline, tuple(self.limits), dict(self.notes))
-                about, everyone = register(store, given, records, resumption, panels, self.left_for_later)
+                with noting_edition(store):
+                    about, everyone = register(store, given, records, resumption, panels, self.left_for_later)
                 cut, outage = str(about.cut), frozenset(about.outage)
                 schedule = Schedule(self.tasks, self.arms, self.trials, store, cut, retry_na, outage)
                 (rounds := Rounds(schedule, self._baseline, until)).record()

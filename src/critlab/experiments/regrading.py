@@ -15,6 +15,7 @@ from critlab.experiments.planning import require_prices
 from critlab.experiments.runner import Progress, Runner
 from critlab.experiments.spans import traced
 from critlab.grading import cuts
+from critlab.grading.critic_edition import noting_edition
 from critlab.grading.flips import Flip
 from critlab.grading.panel import GRADING_VERSION, Panel, panels_of, stored_panels
 from critlab.results.run import Run
@@ -53,7 +54,8 @@ async def assess(
         cuts.require_same_prompts(store, given)
         earlier = [cut for cut in store.cuts() if cut.name != name]
         before = cuts.current_cut(earlier, store.about()).name if earlier else name
-        everyone = _cut_called(store, name, note, panels)
+        with noting_edition(store):
+            everyone = _cut_called(store, name, note, panels)
         cuts.make_current(store, name)
         graders = {member.id for panel in panels.values() for member in panel.members}
         payments = Payments(store, Budget.resumed(max_cost, store, graders), local_graders(panels))

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from critlab.errors import InputError
+from critlab.grading.critic_edition import edition_of
 from critlab.results.run import Run
 from critlab.stats.comparison import Tally
 from critlab.store.records import Attempt
@@ -68,7 +69,17 @@ def task_labels(runs: Sequence[Run]) -> list[dict[str, str]]:
     ]
 
 
+def critic_warnings(runs: Sequence[Run]) -> Iterator[str]:
+    by_edition = {edition_of(run.about, run.arms, run.cuts): run.label for run in runs} if len(runs) > 1 else {}
+    if len(labels := [label for edition, label in by_edition.items() if edition]) > 1:
+        yield (
+            f"{' and '.join(labels)} were begun by releases of critlab that ask a critic in different ways, "
+            "so a difference may be the critics'."
+        )
+
+
 def pooling_warnings(runs: Sequence[Run], cut: str | None) -> Iterator[str]:
+    yield from critic_warnings(runs)
     first_arms = {arm.name: (run, arm) for run in reversed(runs) for arm in run.arms}
     first_judges: dict[str, object] = {}
     for run, labels in zip(runs, task_labels(runs), strict=True):

@@ -12,7 +12,7 @@ from critlab.analysis.findings import Findings
 from critlab.analysis.metrics import Metric, MetricComparison
 from critlab.design.differences import arm_differences, some
 from critlab.errors import InputError
-from critlab.results.pooling import first_copy
+from critlab.results.pooling import critic_warnings, first_copy
 from critlab.results.run import Run
 from critlab.stats.comparison import Comparison
 from critlab.stats.margins import MOST_TRIALS, Gate, check_margin, gate_of, interval_on_these_tasks, trials_to_decide
@@ -223,6 +223,7 @@ class _Pairing:
                 f"The runs grade these tasks with different graders: {some(other)}. A difference may be the graders'. "
                 f"Regrade {base.label} with the new suite."
             )
+        yield from critic_warnings([base, new])
         if self.looks > 1:
             yield f"{new.label} grew after its result could be seen, so the interval allows for {self.looks} looks."
 

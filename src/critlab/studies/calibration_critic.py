@@ -25,7 +25,9 @@ from critlab.errors import InputError, StopRunError
 from critlab.experiments.experiment import Experiment, RunOptions
 from critlab.experiments.regrading import require_limits
 from critlab.experiments.runner import Progress
+from critlab.files.doubts import warn
 from critlab.files.tables import read_json_lines
+from critlab.grading.critic_edition import CRITIC_EDITION, MIXED
 from critlab.judges.adapter import Adapted, AnyGrader, adapt
 from critlab.judges.rubrics.checks import Check
 from critlab.judges.rubrics.rubric import Rubric
@@ -89,6 +91,7 @@ async def calibrate_critic(
             except StopRunError as error:
                 kept = f" What it did say is kept in {out}." if out else ""
                 raise StopRunError(f"{Redactor()(str(error.__cause__))}{kept}") from error
+            warn([f"{out}: {MIXED}"] if MIXED in run.about.warnings else [])
             verdicts |= {each.task: each.verdict for each in run.attempts() if each.verdict is not None}
     return Calibration(tuple(Graded(case, verdicts[id]) for id, case in by_id.items()))
 
@@ -157,6 +160,7 @@ class _Opinions:
             if isinstance(critic, Critic)
             else as_json([each.spec for each in adapt(critic, "calibrate_critic")])
         )
+        self._has_critic = any(isinstance(each.source, Critic) for each in adapt(critic, "calibrate_critic"))
         self.verdicts: dict[str, Verdict] = {}
         if path is None:
             return
@@ -176,6 +180,7 @@ class _Opinions:
                 **graded.to_dict(),
                 "prompt": graded.case.prompt,
                 "critic": self._critic,
+                **({"edition": CRITIC_EDITION} if self._has_critic else {}),
             }
             with self._path.open("a", encoding="utf-8") as file:
                 file.write(json.dumps(row) + "\n")
@@ -193,6 +198,8 @@ class _Opinions:
                 raise table.error(row, "this is not an opinion that calibration wrote. Choose another --out.") from None
             if row.cells.get("critic") != self._critic:
                 raise table.error(row, "this opinion is of another model or other criteria. Choose another --out.")
+        if self._has_critic and any(row.cells.get("edition") != CRITIC_EDITION for row in table.rows):
+            warn([f"{path}: {MIXED}"])
         if not data.endswith(b"\n"):
             with path.open("r+b") as file:
                 # A torn line would otherwise run into the next one.
