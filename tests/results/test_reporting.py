@@ -1,4 +1,5 @@
 import csv
+import gzip
 import json
 
 import pytest
@@ -29,8 +30,9 @@ def run(tmp_path):
     return run
 
 
-def test_importing_an_export_gives_the_same_run_and_report(run, cli, report, tmp_path):
-    cli("export", run.path, tmp_path / "export")
+@pytest.mark.parametrize("form", [[], ["--compact"]])
+def test_importing_an_export_gives_the_same_run_and_report(run, cli, report, tmp_path, form):
+    cli("export", run.path, tmp_path / "export", *form)
     assert cli("import", tmp_path / "export", "--out", tmp_path / "again").exit_code == 0
     again = Run.open(tmp_path / "again")
     for cut in ("first", "contrary"):
@@ -51,6 +53,36 @@ def test_a_damaged_export_imports_nothing(run, cli, tmp_path, damage, message):
     cli("export", run.path, tmp_path / "export")
     victim = max((tmp_path / "export" / "attempts").iterdir())
     victim.unlink() if damage == "unlink" else victim.write_text(victim.read_text()[:40])
+    result = cli("import", tmp_path / "export", "--out", tmp_path / "again")
+    assert (result.exit_code, message in result.stderr) == (2, True)
+    assert not (tmp_path / "again").exists()
+
+
+def test_an_export_keeps_its_form_and_a_compact_one_its_bytes(run, cli, tmp_path):
+    def export(name, *form):
+        code = cli("export", run.path, tmp_path / name, *form).exit_code
+        return code, {path.name: path.is_file() and path.read_bytes() for path in (tmp_path / name).iterdir()}
+
+    code, files = export("compact", "--compact")
+    assert (code, sorted(files)) == (0, ["attempts.jsonl.gz", "run.json"])
+    assert export("compact") == (0, files)
+    _, files = export("plain")
+    assert export("plain", "--compact") == (2, files)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda packed: packed[:-20], "is damaged"),
+        (gzip.decompress, "is damaged"),
+        (lambda packed: gzip.compress(gzip.decompress(packed).partition(b"\n")[2]), "counts"),
+        (lambda packed: gzip.compress(gzip.decompress(packed)[1:]), "line 1 is not whole JSON"),
+    ],
+)
+def test_a_damaged_compact_export_imports_nothing(run, cli, tmp_path, damage, message):
+    cli("export", run.path, tmp_path / "export", "--compact")
+    victim = tmp_path / "export" / "attempts.jsonl.gz"
+    victim.write_bytes(damage(victim.read_bytes()))
     result = cli("import", tmp_path / "export", "--out", tmp_path / "again")
     assert (result.exit_code, message in result.stderr) == (2, True)
     assert not (tmp_path / "again").exists()

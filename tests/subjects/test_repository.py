@@ -10,6 +10,7 @@ from support.folders import write_files
 @pytest.fixture
 def repo(tmp_path):
     files = {"src/a.py": "1", "run.sh": "", "AGENTS.md": "rule", "suite/hidden.py": "", "runs/x/run.sqlite": ""}
+    files |= {"compact/run.json": "", "compact/attempts.jsonl.gz": ""}
     top = write_files(tmp_path / "repo", {**files, "shared/run.json": "", "shared/attempts/a.json": ""})
     (top / "run.sh").chmod(0o755)
     (tmp_path / "private").write_text("")

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import csv
+import gzip
 import json
 import re
 import tempfile
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from critlab.core.digests import digest
 from critlab.core.verdict import Verdict
 from critlab.errors import InputError
-from critlab.results.export_reader import FORMAT, is_export, read_manifest
+from critlab.results.export_reader import COMPACT, FORMAT, compact_attempts, is_export, read_manifest
 from critlab.results.exported_changes import exported, without_test_output
 from critlab.results.restoring import MANIFEST
 from critlab.results.rows import COLUMNS, row_of
@@ -25,15 +27,23 @@ _LONGEST_NAME = 60
 _STAGING = ".critlab-"
 
 
-def export_run(run: Run, folder: Path) -> int:
-    """Write the run to a new folder, or bring an export of the same run up to date. Returns the number of attempts."""
+def export_run(run: Run, folder: Path, *, compact: bool = False) -> int:
+    """Write the run to a new folder, or bring an export of the same run up to date. Returns the number of attempts.
+
+    A compact export has all its attempts in one compressed file, and no table. An export keeps the form it began in.
+    """
     held = [path for path in folder.iterdir() if not path.name.startswith(_STAGING)] if folder.exists() else []
     if held and not _is_export_of(run, folder):
         raise InputError(f"{folder} holds other files, which an export could overwrite: choose a new folder.")
+    if held and compact and not (folder / COMPACT).exists():
+        raise InputError(
+            f"{folder} holds an export with a file for each attempt: choose a new folder for a compact one."
+        )
+    compact = compact or (folder / COMPACT).exists()
     folder.mkdir(parents=True, exist_ok=True)
     # Nothing is moved in until all of it is written, so a full disk leaves the folder as it was.
     with tempfile.TemporaryDirectory(dir=folder, prefix=_STAGING) as staging:
-        count = _write(run, Path(staging))
+        count = _write(run, Path(staging), compact=compact)
         for path in sorted(Path(staging).rglob("*"), key=lambda path: path.name != MANIFEST):
             target = folder / path.relative_to(staging)
             if path.is_dir():
@@ -43,26 +53,11 @@ def export_run(run: Run, folder: Path) -> int:
     return count
 
 
-def _write(run: Run, folder: Path) -> int:
-    (folder / "attempts").mkdir()
-    count, shown = 0, run.cut().name
-    # With a byte-order mark, spreadsheets read the file as UTF-8.
-    with Store.reading(run.path) as store, (folder / "results.csv").open("w", encoding="utf-8-sig", newline="") as file:
-        table, cuts = csv.writer(file), store.cuts()
-        table.writerow([*COLUMNS, "cut", "file"])
-        streams = [store.attempts(cut.name, transcripts=cut.name == shown, superseded=True) for cut in cuts]
-        for attempts in zip(*streams, strict=True):
-            by_cut = {cut.name: attempt for cut, attempt in zip(cuts, attempts, strict=True)}
-            attempt = by_cut[shown]
-            name = f"attempts/{_file_name(attempt)}.json"
-            verdicts = {cut: _shared(each.verdict) for cut, each in by_cut.items() if each.verdict is not None}
-            record: dict[str, Any] = {**attempt.key._asdict(), "created": attempt.created, "verdicts": verdicts}
-            if grades := store.grades(attempt.key):
-                record["grades"] = [plain(grade) | {"verdict": _shared(grade.verdict)} for grade in grades]
-            _write_json(folder / name, {**record, "answer": answer_to_dict(attempt.answer), **exported(attempt.answer)})
-            if not attempt.superseded:
-                table.writerow(map(spreadsheet_safe, (*row_of(attempt), shown, name)))
-            count += 1
+def _write(run: Run, folder: Path, *, compact: bool) -> int:
+    shown = run.cut().name
+    with Store.reading(run.path) as store:
+        records, cuts = _records(store, shown), store.cuts()
+        count = _write_compact(records, folder) if compact else _write_files(records, folder, shown)
         manifest = {
             "critlab_export": FORMAT,
             "about": plain(run.about),
@@ -75,6 +70,46 @@ def _write(run: Run, folder: Path) -> int:
             "stops": [plain(stop) for stop in store.stops()],
         }
     _write_json(folder / MANIFEST, manifest)
+    return count
+
+
+def _records(store: Store, shown: str) -> Iterator[tuple[Attempt, dict[str, Any]]]:
+    """Each attempt under the cut that is shown, and its whole record as JSON data."""
+    cuts = store.cuts()
+    streams = [store.attempts(cut.name, transcripts=cut.name == shown, superseded=True) for cut in cuts]
+    for attempts in zip(*streams, strict=True):
+        by_cut = {cut.name: attempt for cut, attempt in zip(cuts, attempts, strict=True)}
+        attempt = by_cut[shown]
+        verdicts = {cut: _shared(each.verdict) for cut, each in by_cut.items() if each.verdict is not None}
+        record: dict[str, Any] = {**attempt.key._asdict(), "created": attempt.created, "verdicts": verdicts}
+        if grades := store.grades(attempt.key):
+            record["grades"] = [plain(grade) | {"verdict": _shared(grade.verdict)} for grade in grades]
+        yield attempt, {**record, "answer": answer_to_dict(attempt.answer), **exported(attempt.answer)}
+
+
+def _write_files(records: Iterable[tuple[Attempt, dict[str, Any]]], folder: Path, shown: str) -> int:
+    (folder / "attempts").mkdir()
+    count = 0
+    # With a byte-order mark, spreadsheets read the file as UTF-8.
+    with (folder / "results.csv").open("w", encoding="utf-8-sig", newline="") as file:
+        table = csv.writer(file)
+        table.writerow([*COLUMNS, "cut", "file"])
+        for attempt, record in records:
+            name = f"attempts/{_file_name(attempt)}.json"
+            _write_json(folder / name, record)
+            if not attempt.superseded:
+                table.writerow(map(spreadsheet_safe, (*row_of(attempt), shown, name)))
+            count += 1
+    return count
+
+
+def _write_compact(records: Iterable[tuple[Attempt, dict[str, Any]]], folder: Path) -> int:
+    count = 0
+    # With no time in its header, the same run gives the same bytes, so version control sees no change.
+    with gzip.GzipFile(folder / COMPACT, "wb", mtime=0) as file:
+        for _, record in records:
+            file.write(_encoded(record))
+            count += 1
     return count
 
 
@@ -93,9 +128,12 @@ def _is_export_of(run: Run, folder: Path) -> bool:
     if not is_export(folder):
         return False
     about = read_manifest(folder).about
+    if (about.name, about.created) != (run.about.name, run.about.created):
+        return False
     names = {_file_name(attempt) for attempt in run.attempts(superseded=True)}
-    same = (about.name, about.created) == (run.about.name, run.about.created)
-    return same and all(path.stem in names for path in (folder / "attempts").glob("*.json"))
+    if (folder / COMPACT).exists():
+        return all(_file_name(attempt) in names for attempt in compact_attempts(folder))
+    return all(path.stem in names for path in (folder / "attempts").glob("*.json"))
 
 
 def _file_name(attempt: Attempt) -> str:
@@ -111,6 +149,9 @@ def safe_name(name: str) -> str:
 
 
 def _write_json(path: Path, data: dict[str, Any]) -> None:
+    path.write_bytes(_encoded(data, indent=1))
+
+
+def _encoded(data: dict[str, Any], indent: int | None = None) -> bytes:
     # A lone surrogate can't be UTF-8; the escape that stands in for it is JSON's own.
-    text = json.dumps(data, indent=1, ensure_ascii=False) + "\n"
-    path.write_bytes(text.encode(errors="backslashreplace"))
+    return (json.dumps(data, indent=indent, ensure_ascii=False) + "\n").encode(errors="backslashreplace")

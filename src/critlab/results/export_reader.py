@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import gzip
 import json
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,6 +20,7 @@ from critlab.results.restoring import MANIFEST, Recorded, restore_run
 from critlab.store.records import About, ArmRecord, Attempt, Charge, Cut, Grade, Stop, TaskRecord
 
 FORMAT = 2
+COMPACT = "attempts.jsonl.gz"
 _LARGEST_FILE = 1 << 30
 
 
@@ -45,6 +48,10 @@ class _Transcript(BaseModel):
     grades: list[Grade] = []
     changes: dict[str, ExportedChange] | None = None
 
+    def attempt(self) -> Attempt:
+        answer = with_changes(self.answer, self.changes)
+        return Attempt(self.task, self.arm, self.trial, answer, None, self.repair, self.retry, created=self.created)
+
 
 def is_export(path: Path) -> bool:
     return (path / MANIFEST).is_file()
@@ -52,34 +59,24 @@ def is_export(path: Path) -> bool:
 
 def restore_export(folder: Path, out: Path) -> None:
     manifest = read_manifest(folder)
-    files = sorted((folder / "attempts").glob("*.json"))
-    if len(files) != manifest.attempts:
+    if (folder / COMPACT).exists():
+        holder, count, documents = folder / COMPACT, sum(1 for _ in _lines(folder)), _compact_documents(folder)
+    else:
+        files = sorted((folder / "attempts").glob("*.json"))
+        holder, count, documents = folder / "attempts", len(files), map(_read, files)
+    if count != manifest.attempts:
         raise InputError(
-            f"{folder / 'attempts'} holds {len(files)} transcripts, and {MANIFEST} counts {manifest.attempts}. "
+            f"{holder} holds {count} transcripts, and {MANIFEST} counts {manifest.attempts}. "
             "Restore the folder, or export the run again."
         )
     cuts = {cut.name for cut in manifest.cuts}
 
     def attempts() -> Iterator[Recorded]:
-        for path in files:
-            document = _read(path)
+        for document in documents:
             t = document.parse(_Transcript)
             if unknown := t.verdicts.keys() - cuts:
                 raise document.error(("verdicts",), f"{MANIFEST} has no cut {min(unknown)!r}; export the run again.")
-            yield Recorded(
-                Attempt(
-                    t.task,
-                    t.arm,
-                    t.trial,
-                    with_changes(t.answer, t.changes),
-                    None,
-                    t.repair,
-                    t.retry,
-                    created=t.created,
-                ),
-                t.verdicts,
-                t.grades,
-            )
+            yield Recorded(t.attempt(), t.verdicts, t.grades)
 
     restore_run(
         out,
@@ -94,10 +91,32 @@ def restore_export(folder: Path, out: Path) -> None:
     )
 
 
+def compact_attempts(folder: Path) -> Iterator[Attempt]:
+    return (document.parse(_Transcript).attempt() for document in _compact_documents(folder))
+
+
+def _compact_documents(folder: Path) -> Iterator[Document]:
+    return (_parsed(line, folder / f"{COMPACT}, line {number}") for number, line in _lines(folder))
+
+
+def _lines(folder: Path) -> Iterator[tuple[int, str]]:
+    """The numbered lines of a compact export's attempts, but for blank ones."""
+    try:
+        with gzip.open(folder / COMPACT, "rt", encoding="utf-8-sig") as file:
+            lines = enumerate(iter(lambda: file.readline(_LARGEST_FILE), ""), 1)
+            yield from ((number, line) for number, line in lines if line.strip())
+    except (gzip.BadGzipFile, EOFError, zlib.error, UnicodeDecodeError) as error:
+        raise InputError(f"{folder / COMPACT} is damaged ({error}): restore it, or export the run again.") from None
+
+
 def _read(path: Path) -> Document:
+    return _parsed(read_text(path, limit=_LARGEST_FILE), path)
+
+
+def _parsed(text: str, path: Path) -> Document:
     """With no bound on size or nesting but memory's: a transcript is ours, and may be far larger than any rubric."""
     try:
-        return Document(path, json.loads(read_text(path, limit=_LARGEST_FILE)))
+        return Document(path, json.loads(text))
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not whole JSON ({error}): restore it, or export the run again.") from None
 

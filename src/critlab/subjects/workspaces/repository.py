@@ -104,7 +104,8 @@ def _at_commit(folder: Path, commit: str, leave_out: list[str], blobs: Blobs) ->
 
 def _kept(paths: list[str], leave_out: list[str]) -> list[str]:
     exports = {path.partition("attempts/")[0] + "run.json" for path in paths if "attempts/" in path}
-    runs = [posixpath.dirname(path) for path in paths if path.endswith("/run.sqlite") or path in exports]
+    stores = ("/run.sqlite", "/attempts.jsonl.gz")
+    runs = [posixpath.dirname(path) for path in paths if path.endswith(stores) or path in exports]
     folders = tuple(f"{name}/" for name in (*leave_out, *runs))
     return [path for path in paths if is_plain(path) and not f"{path}/".startswith(folders)]
 
