@@ -26,11 +26,11 @@ def step_2(lab: ModuleType) -> None:
 
 
 def step_3(lab: ModuleType) -> None:
-    """run.regrade(tasks, name=...) makes a cut and returns its flips; the suite's tasks are Suite.load(HERE).tasks."""
+    """run.regrade(tasks, name=...) grades again and returns the flips. The tasks are Suite.load(HERE).tasks."""
     run = critlab.Run.open(lab.HERE / "recorded")
     first = run.cut().name
     flips = lab.regrade(run)
-    assert [cut.name for cut in run.cuts] == [first, "imports"], "The run should gain one cut, named `imports`."
+    assert [cut.name for cut in run.cuts] == [first, "imports"], "The run should gain one grading, named `imports`."
     assert flips == run.flips(first, "imports"), "regrade should return the flips."
     for attempt in run.attempts():
         graded = attempt.verdict.outcome != "n/a"

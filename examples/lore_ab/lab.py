@@ -1,10 +1,7 @@
-"""The lore A/B: does a team's written guidance change the code that a model writes?
+"""The lore lab: does a team's written guidance change the code that a model writes?
 
-Two arms get the same model and the same twelve requests; only one has `lore/`. The tasks and their rubrics are in
-`suite.yaml`, and were frozen before the first full run.
+Two arms get the same model and the twelve tasks of `suite.yaml`. Only one gets the rules in `lore/`.
 """
-
-from __future__ import annotations
 
 import ast
 import sys
@@ -14,22 +11,7 @@ from pathlib import Path
 import click
 
 import critlab
-from critlab.lab import (
-    Heading,
-    Paragraph,
-    RunSettings,
-    effort_option,
-    exiting_cleanly,
-    json_option,
-    model_option,
-    out_option,
-    print_flips,
-    print_report,
-    run_options,
-    safe_name,
-    show,
-    trials_option,
-)
+from critlab import lab
 
 HERE = Path(__file__).parent
 NEEDS_IMPORT = {*sys.stdlib_module_names, "requests", "Path", "timezone"}
@@ -43,7 +25,7 @@ def build_experiment(model: str | None, effort: str | None, trials: int | None) 
 
 
 def imports_what_it_uses(code: str) -> bool:
-    """Whether the code parses, and names no module that it neither imports nor binds. It is never run."""
+    """Whether the code parses, and imports every module that it uses. It is never run."""
     try:
         nodes = list(ast.walk(ast.parse(code)))
     except SyntaxError:
@@ -64,8 +46,8 @@ def stricter(task: critlab.Task) -> critlab.Task:
 
 
 def regrade(run: critlab.Run) -> list[critlab.Flip]:
-    # STEP 3: Grade the stored answers again, for nothing.
-    # Make a cut named `imports` from the stricter form of each of the suite's tasks, and return the flips.
+    # STEP 3: Grade the stored answers again, which costs nothing.
+    # Use the stricter form of each task, name the grading `imports`, and return the flips: the verdicts that changed.
     tasks = [stricter(task) for task in critlab.Suite.load(HERE).tasks]
     return run.regrade(tasks, name="imports", note="The code must also parse, and import what it uses.")
     # END STEP
@@ -82,52 +64,37 @@ def lesson(comparison: critlab.Comparison) -> str:
     # END STEP
 
 
-def show_recording(*, as_json: bool) -> None:
-    run = critlab.Run.open(HERE / "recorded")
-    first = run.cut().name
-    if as_json:
-        regrade(run)
-        print_report([run], first, as_json=True)
-        return
-    show([Paragraph("A recorded run of a real model. No model is called now.", "warning")])
-    print_report([run])
-    show([Heading("The same answers, graded again with a stricter rubric", 1)])
-    print_flips(run, regrade(run), first, "imports")
-    show([Heading("Lesson"), Paragraph(lesson(run.compare("lore", cut=first)), "strong")])
-
-
 @click.command()
-@model_option
-@effort_option
-@trials_option
-@out_option
-@click.option("--repair", is_flag=True, help="Give each failed attempt one more, with its answer and the rule.")
-@click.option("--recorded", is_flag=True, help="Show a recorded real run and a regrade of it, with no model.")
-@run_options
-@json_option
-def main(
-    model: str | None,
-    effort: str | None,
-    trials: int | None,
-    out: Path | None,
-    repair: bool,
-    recorded: bool,
-    settings: RunSettings,
-    as_json: bool,
-) -> None:
+@lab.model_option
+@lab.effort_option
+@lab.trials_option
+@lab.out_option
+@click.option("--repair", is_flag=True, help="After a failure, show the model its answer and the rule, and ask again.")
+@click.option("--recorded", is_flag=True, help="Show a real run that was recorded, and grade it again. Needs no model.")
+@lab.run_options
+@lab.json_option
+def main(model, effort, trials, out, repair, recorded, settings, as_json):
     """Ask a model for twelve small Python functions, with and without a team's rules, and compare."""
     if recorded:
-        show_recording(as_json=as_json)
+        run = critlab.Run.open(HERE / "recorded")
+        lab.show([lab.Paragraph("A recorded run of a real model. No model is called now.", "warning")], stderr=as_json)
+    else:
+        experiment = build_experiment(model, effort, trials)
+        out = out or Path("runs") / f"lore-{lab.safe_name(experiment.arms[0].record().facets['model'])}"
+        run = settings.run(experiment, out, as_json=as_json, repair=repair)
+    original = run.cut().name  # A cut is one grading of the run's answers.
+    flips = regrade(run) if recorded else []
+    lab.print_report([run], original, as_json=as_json)
+    if as_json:
         return
-    experiment = build_experiment(model, effort, trials)
-    out = out or Path("runs") / f"lore-{safe_name(experiment.arms[0].record().facets['model'])}"
-    run = settings.run(experiment, out, as_json=as_json, repair=repair)
-    print_report([run], as_json=as_json)
-    if not as_json:
-        show([Heading("Lesson"), Paragraph(lesson(run.compare("lore")), "strong")])
-        show([Paragraph(f"\nRead the answers side by side: critlab report {out} --html lore.html", "quiet")])
+    if recorded:
+        lab.show([lab.Heading("The same answers, graded again with a stricter rubric", 1)])
+        lab.print_flips(run, flips, original, "imports")
+    lab.show([lab.Heading("Lesson"), lab.Paragraph(lesson(run.compare("lore", cut=original)), "strong")])
+    if not recorded:
+        lab.show([lab.Paragraph(f"\nRead the answers side by side: critlab report {out} --html lore.html", "quiet")])
 
 
 if __name__ == "__main__":
-    with exiting_cleanly():
+    with lab.exiting_cleanly():
         main()
