@@ -77,13 +77,9 @@ def choose_model(name: str | None = None) -> Model:
         raise InputError(problem) from error
 
 
-def require_tools(model: object) -> None:
-    """Refuse a local model that is known never to call a tool. A file of the user's is taken at their word."""
-    if isinstance(model, LocalModel) and isinstance(model.weights, HubWeights) and not model.weights.calls_tools:
-        raise InputError(
-            f"The local model {model.model_name} can't use tools, which editing and `delivery: tools` need: "
-            "choose local:large, a hosted model or a coding agent."
-        )
+def calls_tools(model: object) -> bool:
+    """False for a local model that is known never to call one. A file of the user's is taken at their word."""
+    return not isinstance(model, LocalModel) or not isinstance(model.weights, HubWeights) or model.weights.calls_tools
 
 
 class LocalModel(OpenAIChatModel):

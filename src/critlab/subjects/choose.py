@@ -11,7 +11,7 @@ from pydantic_ai.exceptions import UserError
 from pydantic_ai.models import Model
 
 from critlab.errors import InputError
-from critlab.local.model import choose_model, model_name, require_tools
+from critlab.local.model import calls_tools, choose_model, model_name
 from critlab.subjects.guided import GuidedModel
 from critlab.subjects.programs.claude_code import ClaudeCode
 from critlab.subjects.programs.codex import Codex
@@ -51,8 +51,11 @@ def build_subject(
     if effort is not None and effort not in _EFFORTS:
         raise InputError(f"The effort of {name} is one of {', '.join(_EFFORTS)}, not {effort!r}.")
     chosen = _checked(name)
-    if delivery == "tools":
-        require_tools(chosen)
+    if delivery == "tools" and not calls_tools(chosen):
+        raise InputError(
+            f"The model {name} can't use tools, which `delivery: tools` needs: "
+            "choose local:large, a hosted model or a coding agent."
+        )
     if delivery == "auto":
         delivery = "inline" if prefix == "local" else "tools"
     return GuidedModel(chosen, delivery, effort, instructions, workspaces, tuple(capabilities), dict(settings))

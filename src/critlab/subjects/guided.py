@@ -15,10 +15,11 @@ from pydantic_ai.settings import ModelSettings
 from critlab.core.answer import Answer
 from critlab.core.subject import Request
 from critlab.errors import InputError, StopRunError
-from critlab.local.model import choose_model, require_tools
+from critlab.local.model import calls_tools, choose_model
 from critlab.subjects.agent import ask, describe_agent, estimate_cost, prepare_model
 from critlab.subjects.sandbox import bubblewrap
 from critlab.subjects.sandbox.copy import working_copy
+from critlab.subjects.workspaces import whole_files
 from critlab.subjects.workspaces.editing_tools import EditingTools
 from critlab.subjects.workspaces.reading_tools import ReadingTools
 from critlab.subjects.workspaces.skills import skills
@@ -53,10 +54,8 @@ class GuidedModel:
         await prepare_model(self.model)
 
     def require_usable(self, workspace: Workspace) -> None:
-        if workspace.isolation:
-            require_tools(self.model)
-            if workspace.isolation.kind == "bubblewrap":
-                bubblewrap.executable()
+        if workspace.isolation and workspace.isolation.kind == "bubblewrap":
+            bubblewrap.executable()
 
     async def answer(self, request: Request) -> Answer:
         workspace = self.workspaces.of(request)
@@ -65,7 +64,11 @@ class GuidedModel:
             return await self._ask(request, workspace, ReadingTools(workspace), offered=self.delivery == "tools")
         async with working_copy(workspace.snapshot, workspace.isolation) as copy:
             tools, limits = EditingTools(workspace, copy.workspace), UsageLimits(request_limit=_MOST_REQUESTS)
-            answer = await self._ask(request, workspace, tools, usage_limits=limits, workspace=copy.workspace)
+            if calls_tools(self.model):
+                answer = await self._ask(request, workspace, tools, usage_limits=limits, workspace=copy.workspace)
+            else:
+                answer = await self._ask(request, workspace, tools, offered=False, output_type=whole_files.Edits)
+                answer = await whole_files.carried_out(answer, tools)
             return await copy.recorded(answer)
 
     async def _ask(
@@ -77,7 +80,8 @@ class GuidedModel:
         **options: Any,
     ) -> Answer:
         loaded, toolsets = self._loaded(files), [tools.toolset()] if offered else []
-        prompt = _prompt(files, loaded, request, _on_demand(files, loaded) if offered and self.announces else "")
+        on_demand = _on_demand(files, loaded) if offered and self.announces else ""
+        prompt = _prompt(files, loaded, request, on_demand, has_tools=offered)
         async with self._agent(await self._connection.to(self.model)) as agent:
             answer = await ask(agent, prompt, toolsets=toolsets, message_history=request.message_history, **options)
         return replace(answer, tool_events=tuple(tools.events), loaded=loaded)
@@ -164,9 +168,18 @@ def _on_demand(workspace: Workspace, loaded: Sequence[str]) -> str:
     return "".join("\n- ".join([title, *items]) + "\n\n" for title, items in lists.items() if items)
 
 
-def _prompt(workspace: Workspace, paths: Sequence[str], request: Request, on_demand: str = "") -> str:
-    files = "".join(f'<file path="{path}">\n{(workspace.text(path) or "").strip()}\n</file>\n\n' for path in paths)
-    before = (files and f"These files hold this project's instructions.\n\n{files}") + on_demand
-    if workspace.isolation:
+def _prompt(
+    workspace: Workspace, paths: Sequence[str], request: Request, on_demand: str = "", *, has_tools: bool = True
+) -> str:
+    before = _quoted("These files hold this project's instructions.", workspace, paths) + on_demand
+    if workspace.isolation and has_tools:
         before += f"{_EDITING}\n\n"
+    elif workspace.isolation:
+        shown = whole_files.files_to_show(workspace, request.message)
+        before += _quoted("These are files of the project.", workspace, shown) + f"{whole_files.HOW_TO_EDIT}\n\n"
     return f"{before}The request:\n{request.message}" if before else request.message
+
+
+def _quoted(title: str, workspace: Workspace, paths: Sequence[str]) -> str:
+    files = "".join(f'<file path="{path}">\n{(workspace.text(path) or "").strip()}\n</file>\n\n' for path in paths)
+    return files and f"{title}\n\n{files}"
