@@ -55,6 +55,8 @@ if TYPE_CHECKING:
     from critlab.studies.calibration import Calibration as Calibration, Labelled as Labelled, calibrate as calibrate
     from critlab.studies.calibration_critic import calibrate_critic as calibrate_critic
     from critlab.studies.calibration_labels import read_labels as read_labels
+    from critlab.studies.improvement.improvement import Improvement as Improvement, ImprovementPlan as ImprovementPlan
+    from critlab.studies.improvement.result import ImprovementResult as ImprovementResult
     from critlab.suites.suite import Suite as Suite
 
 _NAMES_BY_MODULE = {
@@ -96,6 +98,8 @@ _NAMES_BY_MODULE = {
     "studies.calibration": ("Calibration", "Labelled", "calibrate"),
     "studies.calibration_critic": ("calibrate_critic",),
     "studies.calibration_labels": ("read_labels",),
+    "studies.improvement.improvement": ("Improvement", "ImprovementPlan"),
+    "studies.improvement.result": ("ImprovementResult",),
     "suites.suite": ("Suite",),
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}

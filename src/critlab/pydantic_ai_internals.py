@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import copy
+import dataclasses
 import importlib
 import sys
+from collections.abc import Mapping
 from typing import Any
 
 SAVED_RESULT_STATE = "_state"
@@ -38,6 +41,22 @@ def instructions_of(agent: Any) -> list[object]:
         *(runner.function for runner in agent._system_prompt_functions),
         *(sourced.instruction for sourced in agent._instructions),
     ]
+
+
+def with_instruction_texts(agent: Any, texts: Mapping[str, str]) -> Any:
+    """A copy of an agent, in which each instruction or system prompt that is one of these keys has that value."""
+    changed = copy.copy(agent)
+    if hasattr(agent, "wrapped"):
+        changed.wrapped = with_instruction_texts(agent.wrapped, texts)
+        return changed
+    changed._system_prompts = tuple(filter(None, (texts.get(text, text) for text in agent._system_prompts)))
+    changed._instructions = [
+        dataclasses.replace(each, instruction=texts.get(text, text))
+        if isinstance(text := each.instruction, str)
+        else each
+        for each in agent._instructions
+    ]
+    return changed
 
 
 def unlisted_settings_of(agent: Any) -> dict[str, object]:

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 from pydantic_ai import ModelResponse, TextPart
@@ -6,6 +7,8 @@ from pydantic_ai.models.function import FunctionModel
 
 from critlab.files.shipped import shipped
 from critlab.results.run import Run
+from critlab.store.store import Store
+from critlab.studies.ablation.halves import is_dealt
 from critlab.subjects import guided
 from support.folders import write_files
 
@@ -77,7 +80,7 @@ def test_each_section_gets_its_verdict_from_only_the_tasks_that_concern_it(ablat
     sections = ablate()
     assert verdicts(sections) == {
         "tabs": "earns its place",
-        "idle": "no effect shown",
+        "idle": "inconclusive",
         "harmful": "hurts",
         "spare": "untested",
     }
@@ -107,7 +110,10 @@ def test_answers_already_paid_for_are_reused_and_the_first_run_is_left_as_it_was
     assert len(model.prompts) == 21
     assert ablate() == first
     assert len(model.prompts) == 21
-    assert cli("report", out, "--json").stdout == before
+    after = json.loads(cli("report", out, "--json").stdout)
+    assert after.pop("ablations")[0]["sections"] == list(first.values())
+    assert after == json.loads(before)
+    assert "earns its place" in cli("report", out).stdout
     assert Run.open(out / "ablation").about.baseline == "guided"
 
 
@@ -169,6 +175,71 @@ def test_nothing_to_ablate_is_refused_with_the_fix(cli, suite, model, tmp_path, 
     result = cli("ablate", suite, "--out", tmp_path / "run", *options)
     assert (result.exit_code, model.prompts) == (2, [])
     assert message in result.stderr
+
+
+def test_no_effect_is_shown_only_where_the_interval_rules_out_the_margin(ablate):
+    few, many = (ablate("--section", "idle", "-n", trials)["idle"] for trials in (34, 35))
+    assert (few["verdict"], many["verdict"]) == ("inconclusive", "no effect shown")
+    assert many["interval"] == pytest.approx([-0.0989, 0.0989], abs=1e-4)
+
+
+def test_a_section_is_not_called_idle_while_one_of_its_rules_is_untested(ablate, suite):
+    write_files(suite, {"CLAUDE.md": RULES.replace("RULE idle.", "- RULE idle.\n- RULE other.")})
+    options = ("--section", "idle", "--margin", "0.5")
+    assert ablate(*options)["idle"]["why"] == "no task singles out any of its 2 rules"
+    write_files(suite, {"suite.yaml": SUITE.replace("sections: idle", "sections: RULE idle")})
+    assert ablate(*options)["idle"]["why"] == "no task singles out 1 of its 2 rules"
+    assert verdicts(ablate("--rules", *options)) == {"idle/rule-idle": "no effect shown", "idle/rule-other": "untested"}
+
+
+def test_a_screen_gives_each_section_to_half_of_a_tasks_trials_and_can_be_made_larger(ablate, model):
+    ablate("--screen", "-n", 7)
+    assert len(model.prompts) == 3 * 8
+    sections = ablate("--screen", "-n", 20)
+    assert len(model.prompts) == 3 * 20
+    assert verdicts(sections) == {
+        "tabs": "earns its place",
+        "idle": "inconclusive",
+        "harmful": "hurts",
+        "spare": "untested",
+    }
+    assert sections["tabs"]["without"] == {"passed": 0, "graded": 10, "na": 0}
+    assert sum("RULE spare" in prompt for prompt in model.prompts if prompt.endswith("TASK idle")) == 10
+
+
+def test_a_screen_finds_a_section_that_matters_to_tasks_that_do_not_name_it(ablate, model):
+    model.reply = lambda prompt: "right" if "RULE spare" in prompt else "wrong"
+    spare = ablate("--screen")["spare"]
+    assert (spare["verdict"], spare["on"], spare["effect"]) == ("earns its place", "all tasks", 1)
+
+
+def test_the_deal_of_a_screen_never_changes():
+    assert "".join("x" if is_dealt("CLAUDE.md#tabs", "t1", trial) else "." for trial in range(1, 13)) == "x.x..x.xx..x"
+
+
+@pytest.mark.parametrize("ab_run", ["before", "after", "never"])
+def test_the_page_marks_the_users_own_file(cli, ablate, suite, tmp_path, ab_run):
+    write_files(suite, {"CLAUDE.md": RULES.replace("tabs.", "tabs <b>.")})
+    for step in ("before", "ablate", "after"):
+        if step == "ablate":
+            ablate()
+        elif step == ab_run:
+            cli("run", suite, "--out", tmp_path / "run")
+    result = cli("report", tmp_path / "run", "--html", tmp_path / "page.html")
+    assert ("cold" in result.stdout) == (ab_run != "never")
+    assert "<pre># Tabs\nRULE tabs &lt;b&gt;.</pre>\n<p><b>earns its place</b>" in (tmp_path / "page.html").read_text(
+        "utf-8"
+    )
+
+
+def test_an_ablation_that_stored_no_design_is_still_reported(cli, ablate, tmp_path):
+    ablate()
+    with Store.writing(tmp_path / "run") as store:
+        store.put_about(replace(store.about(), notes={"kind": "ablation"}))
+    assert (
+        "Of 3 sections in guided, earns its place: 1; hurts: 1; inconclusive: 1."
+        in cli("report", tmp_path / "run").stdout
+    )
 
 
 @pytest.mark.slow

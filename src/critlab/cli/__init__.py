@@ -21,6 +21,7 @@ _BY_JOB = {
     "Test a CLAUDE.md or other guidance": {
         "init": "Write a suite that tests your guidance file.",
         "ablate": "Find which parts of it matter, by taking them out.",
+        "improve": "Write a shorter version, with proof that it is no worse.",
     },
     "Write and test graders": {
         "grade": "Grade files or standard input with a rubric.",

@@ -1,11 +1,13 @@
-"""`critlab ablate`: find which sections of the guidance matter."""
+"""`critlab ablate`: find which sections or rules of the guidance matter."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
+from critlab.lab.options import fraction
 from critlab.lab.output import json_option, print_json
 from critlab.lab.running import (
     RunSettings,
@@ -24,8 +26,18 @@ from critlab.lab.running import (
 @model_option
 @effort_option
 @trials_option
-@click.option("--section", "sections", multiple=True, metavar="ID", help="Test only this section; may be repeated.")
-@click.option("--all-tasks", is_flag=True, help="Run every task without each section, to catch interactions.")
+@click.option("--rules", is_flag=True, help="Test single bullets and paragraphs, and not whole sections.")
+@click.option("--screen", is_flag=True, help="Test them all at once, with a random half in each attempt.")
+@click.option("--section", "sections", multiple=True, metavar="ID", help="Test only this part. Can be repeated.")
+@click.option("--all-tasks", is_flag=True, help="Measure each part on every task, and not only on those that name it.")
+@click.option(
+    "--margin",
+    default="0.1",
+    metavar="RATE",
+    show_default=True,
+    callback=fraction,
+    help='The effect that has to be ruled out for "no effect shown".',
+)
 @click.option("--arm", metavar="NAME", help="The arm to ablate, if several have guidance.")
 @run_options
 @sandbox_options
@@ -36,40 +48,51 @@ def command(
     model: str | None,
     effort: str | None,
     trials: int | None,
+    rules: bool,
+    screen: bool,
     sections: tuple[str, ...],
     all_tasks: bool,
+    margin: float,
     arm: str | None,
     settings: RunSettings,
     sandbox: bool,
     setup_network: bool,
     as_json: bool,
 ) -> None:
-    """Take one section of SUITE's guidance out at a time, and run the tasks that concern it.
+    """Find which parts of SUITE's guidance matter, by running its tasks without them.
 
-    Give --out the folder of the suite's run, and its answers are reused. The same command resumes.
+    Give --out the folder of the suite's run: its answers are reused, and its report gains the result. The same
+    command resumes. With --screen, the trials are a multiple of 4, by default from 8 to 20.
     """
-    from critlab.reports import ablation as report
+    from critlab.reports import ablation as report, run as run_report, shortening_plans
     from critlab.reports.terminal import show
-    from critlab.studies.ablation import Ablation
+    from critlab.results.summary import summarise
+    from critlab.studies.ablation.design import Ablation, trials_to_screen
     from critlab.suites.suite import Suite
 
     suite = Suite.load(suite_path, sandbox=sandbox, setup_network=setup_network)
-    out = out or suite.default_out
     experiment = suite.experiment(model=model, effort=effort, trials=trials)
-    ablation = Ablation.of(experiment, arm=arm, sections=sections, all_tasks=all_tasks)
-    plan = ablation.plan(out, retry_na=settings.retry_na)
+    if screen and trials is None:
+        experiment = replace(experiment, trials=max(suite.trials, trials_to_screen(len(suite.tasks))))
+    ablation = Ablation.of(
+        experiment, arm=arm, sections=sections, all_tasks=all_tasks, rules=rules, screen=screen, margin=margin
+    )
+    # The suite's usual folder is left free for `critlab run`.
+    apart, out = out is None and (rules or screen), out or suite.default_out
+    folder = out / ablation.design.folder_name if apart else ablation.folder(out)
+    plan = ablation.plan(out, folder, retry_na=settings.retry_na)
     if settings.dry_run and as_json:
-        print_json(report.plan_json(ablation, plan))
+        print_json(shortening_plans.ablation_json(ablation, plan))
     else:
-        show(report.plan_blocks(ablation, plan), stderr=not settings.dry_run)
+        show(shortening_plans.of_ablation(ablation, plan, listed=settings.dry_run), stderr=not settings.dry_run)
     if settings.dry_run:
         return
 
-    ablation.reuse(out)
-    run = settings.run(ablation.experiment, ablation.folder(out), show_plan=False)
-    results = ablation.results(run)
+    ablation.reuse(out, folder)
+    run = settings.run(ablation.experiment, folder, show_plan=False)
     if as_json:
-        print_json(report.as_json(ablation, results, run))
+        rest = {"trials": ablation.experiment.trials, "warnings": summarise([run]).warnings, "limits": run.about.limits}
+        print_json(report.as_json(run, None) | rest)
     else:
-        show(report.blocks(ablation, results, run))
-    click.echo(f"\nStored in {run.path}.", err=True)
+        show(run_report.blocks([run]))
+    click.echo(f"\nStored in {run.path}. `critlab report` with --html marks your file with these verdicts.", err=True)

@@ -236,12 +236,7 @@ class Experiment:
 
     def run_sync(self, out: str | PathLike[str], **options: Unpack[RunOptions]) -> Run:
         """`run`, for code that is not async."""
-        try:
-            asyncio.get_running_loop()
-        except RuntimeError:
-            pass
-        else:
-            raise InputError("An event loop is running here, as in a notebook: use `await experiment.run(...)`.")
+        require_no_loop("experiment")
         return asyncio.run(self.run(out, **options))
 
     @property
@@ -306,6 +301,14 @@ class Experiment:
         if lacking := [task for task, panel in panels.items() if panel.lacks_expected_output]:
             warnings.append(f"There is no expected_output to compare with for {some(lacking)}, so they will be n/a.")
         return warnings
+
+
+def require_no_loop(runner: str) -> None:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return
+    raise InputError(f"An event loop is running here, as in a notebook: use `await {runner}.run(...)`.")
 
 
 def _all_of(kind: type, items: object) -> tuple[object, ...]:

@@ -20,7 +20,7 @@ from critlab.lab.output import print_json
 from critlab.lab.tracing import exporting
 
 if TYPE_CHECKING:
-    from critlab.experiments.experiment import Experiment
+    from critlab.experiments.experiment import Experiment, RunOptions
     from critlab.experiments.runner import Progress
     from critlab.results.run import Run
     from critlab.stats.stopping import Settled
@@ -118,10 +118,8 @@ class RunSettings:
     ) -> Run:
         """Say what will be done, and do it with progress. A dry run ends the command after the first part."""
         from critlab.reports import plan as plan_report
-        from critlab.reports.progress import showing_progress
         from critlab.reports.terminal import show
 
-        os.environ.setdefault("PYDANTIC_AI_NO_BANNER", "1")
         plan = experiment.plan(out, retry_na=self.retry_na, repair=repair, until=until)
         if self.dry_run and as_json:
             print_json(asdict(plan))
@@ -130,26 +128,35 @@ class RunSettings:
         if self.dry_run:
             raise SystemExit(0)
 
-        with showing_progress() as display, resumable(out) as begun:
+        with with_progress(self, out, on_attempt) as options:
+            options.update({"repair": repair, "stop_arm": stop_arm, "until": until})
+            return experiment.run_sync(out, **options)
 
-            def on_progress(progress: Progress) -> None:
-                begun.set()
-                display(progress)
-                if on_attempt and progress.attempt:
-                    on_attempt(progress.attempt)
 
-            return experiment.run_sync(
-                out,
-                concurrency=self.concurrency,
-                timeout=self.timeout,
-                max_cost=self.max_cost,
-                retry_na=self.retry_na,
-                repair=repair,
-                scheduler=self.scheduler,
-                stop_arm=stop_arm,
-                on_progress=on_progress,
-                until=until,
-            )
+@contextmanager
+def with_progress(
+    settings: RunSettings, out: Path, on_attempt: Callable[[Attempt], None] | None = None
+) -> Generator[RunOptions]:
+    """The options for a run that shows its progress, and that says how to resume if it is interrupted."""
+    from critlab.reports.progress import showing_progress
+
+    os.environ.setdefault("PYDANTIC_AI_NO_BANNER", "1")
+    with showing_progress() as display, resumable(out) as begun:
+
+        def on_progress(progress: Progress) -> None:
+            begun.set()
+            display(progress)
+            if on_attempt and progress.attempt:
+                on_attempt(progress.attempt)
+
+        yield {
+            "concurrency": settings.concurrency,
+            "timeout": settings.timeout,
+            "max_cost": settings.max_cost,
+            "retry_na": settings.retry_na,
+            "scheduler": settings.scheduler,
+            "on_progress": on_progress,
+        }
 
 
 def run_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -1,127 +1,167 @@
-"""An ablation's plan and its result."""
+"""An ablation's result. It is the `ReportSection` of its own run, and a part of the report of the run that holds it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, get_args
 
-from critlab.experiments.experiment import Plan
-from critlab.reports import run as run_report
-from critlab.reports.document import Block, Heading, Paragraph, Table
-from critlab.reports.figures import UNKNOWN, counted, dollars, number, passes
+from critlab.reports.document import Block, Heading, Paragraph, Table, Tone
+from critlab.reports.figures import UNKNOWN, counted, number, p_figure, passes, signed_points, spanned
+from critlab.reports.marked_files import marked_files
 from critlab.results.run import Run
-from critlab.results.summary import summarise
-from critlab.stats.comparison import Tally, p_value, points
-from critlab.studies.ablation import Ablation, SectionResult
+from critlab.stats.tallies import Tally
+from critlab.studies.ablation.record import Design, is_only_an_ablation
+from critlab.studies.ablation.results import Finding, Worth, ablations_of, findings
 
-_ORDER = ("earns its place", "hurts", "no effect shown", "inconclusive", "untested")
+if TYPE_CHECKING:
+    from critlab.reports.claims.scope import Quantity, Scope
+    from critlab.reports.claims.values import Value
+    from critlab.reports.html.parts import Chart, Section
 
-
-def plan_blocks(ablation: Ablation, plan: Plan) -> Iterator[Block]:
-    """What the ablation will cost, and what it can't show."""
-    experiment, tested = ablation.experiment, ablation.tested
-    model = ablation.full.record().facets.get("model")
-    yield Paragraph(
-        f"Taking {len(tested)} of {counted(len(ablation.removals), 'section')} out of {ablation.full.name}, one at a "
-        f"time: {counted(len(experiment.tasks), 'task')}, {counted(experiment.trials, 'trial')} each, on {model}.",
-        "strong",
-    )
-    reused = f", {plan.stored:,} already paid for" if plan.stored else ""
-    cost = "unknown, as the model has no published price" if plan.cost is None else dollars(plan.cost)
-    yield Paragraph(f"{counted(plan.attempts, 'attempt')} to make{reused}. Estimated cost: {cost}.")
-    yield from (Paragraph(text, "warning") for text in plan.warnings)
-    if hopeless := ablation.hopeless():
-        yield Paragraph(
-            f"{counted(experiment.trials, 'trial')} could never show an effect for {len(hopeless)} of the "
-            f"{counted(len(tested), 'section')} tested, whatever the answers. Use -n "
-            f"{max(map(ablation.trials_needed, hopeless))} at the least, add tasks, or test fewer with --section.",
-            "warning",
-        )
+_ORDER: tuple[Worth, ...] = get_args(Worth)
+_TONES: dict[Worth, Tone] = dict(zip(_ORDER, ("good", "bad", "warning", "plain", "quiet"), strict=True))
 
 
-def plan_json(ablation: Ablation, plan: Plan) -> dict[str, Any]:
-    hopeless = {removal.section.id for removal in ablation.hopeless()}
-    sections = [
-        {
-            "id": removal.section.id,
-            "tokens": removal.section.tokens,
-            "tasks": list(removal.tasks),
-            "could_show_an_effect": bool(removal.tasks) and removal.section.id not in hopeless,
-            "trials_needed": ablation.trials_needed(removal) if removal.tasks else None,
-        }
-        for removal in ablation.removals
-    ]
-    return asdict(plan) | {"sections": sections}
+def blocks(run: Run, cut: str | None) -> list[Block]:
+    design, found = Design.of(run), findings(run, cut)
+    return [Heading("Conclusion"), _totals(design, found), _title(design), *_details(run, design, found)]
 
 
-def blocks(ablation: Ablation, results: Sequence[SectionResult], run: Run) -> Iterator[Block]:
-    facets = ablation.full.record().facets
-    yield Heading(f"{run.about.name}: which sections matter?", level=1)
-    yield Paragraph(f"Arm {ablation.full.name}, on {facets.get('model')}.", "quiet")
-    ranked = sorted(results, key=lambda result: _ORDER.index(result.worth))
-    yield Table(("section", "tokens", "with", "without", "effect", "p", "verdict"), [_row(result) for result in ranked])
-    groups = {worth: [result for result in results if result.worth == worth] for worth in _ORDER}
-    totals = [
-        f"{worth}: {len(group)} ({sum(result.removal.section.tokens for result in group):,} tokens)"
-        for worth, group in groups.items()
-        if group
-    ]
-    yield Paragraph("\n" + "; ".join(totals).capitalize() + ".", "strong")
-    yield Paragraph(
-        "With and without are passes over graded answers. The effect is in points of pass rate, on these tasks; p is "
-        f"corrected for the {counted(len(ablation.tested), 'section')} tested. Tokens are estimated.",
-        "quiet",
-    )
-    if groups["no effect shown"]:
-        yield Paragraph(
-            "No effect shown is not proof of none: the tasks may not tempt the mistake, or another section may repeat "
-            "the rule.",
-            "quiet",
-        )
-    if facets.get("delivery") == "inline":
-        yield Paragraph("The guidance was given inline, ahead of each request.", "quiet")
-    yield from run_report.warnings(summarise([run]))
-    yield from run_report.limits([run])
+def stored_with(run: Run) -> Iterator[Block]:
+    """The ablations in a run's folder."""
+    for each in _others(run):
+        design, found = Design.of(each), findings(each)
+        yield from (_title(design), _totals(design, found))
+        if missing := each.missing():
+            yield Paragraph(f"Incomplete: {missing:,} attempts are missing. Run `critlab ablate` again.", "warning")
+        yield from _details(each, design, found)
 
 
-def as_json(ablation: Ablation, results: Sequence[SectionResult], run: Run) -> dict[str, Any]:
+def json_stored_with(run: Run) -> dict[str, Any]:
+    return {"ablations": [as_json(each, None) for each in others]} if (others := _others(run)) else {}
+
+
+def as_json(run: Run, cut: str | None) -> dict[str, Any]:
+    design = Design.of(run)
     return {
-        "run": str(run.path),
-        "arm": ablation.full.name,
-        "model": ablation.full.record().facets.get("model"),
-        "trials": ablation.experiment.trials,
-        "sections": [_section_json(result) for result in results],
-        "warnings": summarise([run]).warnings,
-        "limits": list(run.about.limits),
+        "run": run.label,
+        "arm": design.arm,
+        "model": run.arms[0].facets.get("model"),
+        "unit": design.unit,
+        "screen": design.screen,
+        "margin": design.margin,
+        "sections": [_finding_json(finding) for finding in findings(run, cut)],
     }
 
 
-def _row(result: SectionResult) -> list[str]:
-    section, p = result.removal.section, result.comparison.p_adjusted if result.comparison else None
+def illustrate(run: Run, cut: str | None, sections: list[Section]) -> tuple[Chart, list[Section]]:
+    from critlab.reports.html import charts  # It imports matplotlib.
+
+    design = Design.of(run)
+    results = {"earns its place": "helps", "hurts": "hurts"}
+    rows = [
+        charts.Row(each.part.id, results.get(each.worth, "inconclusive"), each.effect, each.interval)
+        for each in _ranked(findings(run, cut))
+        if each.effect is not None
+    ]
+    return charts.effects(f"What each {design.unit} adds", rows, "doing without it"), sections
+
+
+def quantities() -> dict[str, Quantity]:
+    from critlab.reports.claims.scope import Quantity, known
+
+    def count(worth: Worth | None, scope: Scope) -> Value:
+        found = findings(scope.summary.runs[0], scope.figures.cut)
+        return known(sum(worth in (None, finding.worth) for finding in found), "count")
+
+    names = dict(zip(("parts", "earning", "hurting", "idle", "unsettled"), (None, *_ORDER), strict=False))
+    return {
+        name: Quantity(f"ablation: the sections or rules{f' marked {worth}' * bool(worth)}", partial(count, worth))
+        for name, worth in names.items()
+    }
+
+
+def _others(run: Run) -> list[Run]:
+    return [each for each in ablations_of(run) if each is not run or not is_only_an_ablation(run)]
+
+
+def _ranked(found: Sequence[Finding]) -> list[Finding]:
+    return sorted(found, key=lambda finding: _ORDER.index(finding.worth))
+
+
+def _title(design: Design) -> Heading:
+    return Heading(f"Which {design.unit}s matter{', by screening' * design.screen}?")
+
+
+def _totals(design: Design, found: Sequence[Finding]) -> Paragraph:
+    totals: list[str] = []
+    for worth in _ORDER:
+        if group := [finding.part.tokens for finding in found if finding.worth == worth]:
+            size = "" if None in group else f" ({sum(filter(None, group)):,} tokens)"
+            totals.append(f"{worth}: {len(group)}{size}")
+    return Paragraph(f"Of {counted(len(found), design.unit)} in {design.arm}, {'; '.join(totals)}.", "strong")
+
+
+def _details(run: Run, design: Design, found: Sequence[Finding]) -> Iterator[Block]:
+    unit = design.unit
+    columns = (unit, "tokens", "with", "without", "effect", "95% interval", "p", "verdict")
+    yield Table(columns, [_row(finding) for finding in _ranked(found)])
+    notes = [
+        f"With and without: passes out of graded answers. The effect is the points of pass rate that the {unit} adds "
+        f"on its tasks. Its interval is for that {unit} alone, and p is corrected for all that were tested. Tokens "
+        "are estimated.",
+        f"Each attempt had a random half of the {unit}s, so an effect is what one adds beside half of the others. "
+        "Before you delete any, check against the whole file with `critlab improve`." * design.screen,
+        f"No effect shown means that the interval rules out {100 * design.margin:g} points either way, on these tasks. "
+        f"They may not tempt the mistake, or another {unit} may say the same."
+        * any(finding.worth == "no effect shown" for finding in found),
+        "The guidance was put ahead of each request." * (run.arms[0].facets.get("delivery") == "inline"),
+    ]
+    yield from (Paragraph(note, "quiet") for note in notes if note)
+    if looks := run.looks().raises:
+        yield Paragraph(
+            f"This ablation was made larger {counted(looks, 'time')} after its result could be seen. That makes a "
+            "false verdict more likely than its p says.",
+            "warning",
+        )
+    yield from marked_files(design.texts, ((f.part, f.worth, _note(f), _TONES[f.worth]) for f in found))
+
+
+def _note(finding: Finding) -> str:
+    effect = f"{signed_points(finding.effect)} points ({spanned(finding.interval)}); " * (finding.effect is not None)
+    return f"{effect}{finding.why}; {number(finding.part.tokens)} tokens"
+
+
+def _row(finding: Finding) -> list[str]:
+    on = " (figures are on all tasks)" * (finding.on == "all tasks" and finding.worth == "untested")
     return [
-        section.id,
-        number(section.tokens),
-        passes(result.with_it),
-        passes(result.without_it),
-        UNKNOWN if result.effect is None else points(result.effect),
-        UNKNOWN if p is None else p_value(p).removeprefix("p ").removeprefix("= "),
-        f"{result.worth}: {result.why}",
+        finding.part.id,
+        number(finding.part.tokens),
+        passes(finding.with_it),
+        passes(finding.without_it),
+        signed_points(finding.effect),
+        spanned(finding.interval),
+        p_figure(finding.comparison.p_adjusted) if finding.comparison else UNKNOWN,
+        f"{finding.worth}: {finding.why}{on}",
     ]
 
 
-def _section_json(result: SectionResult) -> dict[str, Any]:
-    section, comparison = result.removal.section, result.comparison
+def _finding_json(finding: Finding) -> dict[str, Any]:
+    part, comparison = finding.part, finding.comparison
     return {
-        "id": section.id,
-        "title": section.title,
-        "tokens": section.tokens,
-        "tasks": list(result.removal.tasks),
-        "verdict": result.worth,
-        "why": result.why,
-        "with": _tally_json(result.with_it),
-        "without": _tally_json(result.without_it),
-        "effect": result.effect,
+        "id": part.id,
+        "title": part.title,
+        "lines": part.lines,
+        "tokens": part.tokens,
+        "tasks": list(part.tasks),
+        "verdict": finding.worth,
+        "why": finding.why,
+        "on": finding.on,
+        "with": _tally_json(finding.with_it),
+        "without": _tally_json(finding.without_it),
+        "effect": finding.effect,
+        "interval": finding.interval,
         "p_these_tasks": comparison and comparison.p_these_tasks,
         "p_adjusted": comparison and comparison.p_adjusted,
     }

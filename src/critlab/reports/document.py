@@ -71,7 +71,25 @@ class Table:
         return column > 0 and all(_FIGURE.fullmatch(row[column]) for row in self.rows)
 
 
-Block = Heading | Paragraph | Bullets | Quote | Table
+@dataclass(frozen=True)
+class Passage:
+    line: int
+    """The number of its first line."""
+    text: str
+    verdict: str = ""
+    note: str = ""
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class MarkedFile:
+    """A file with verdicts in its margin. Only a page has room for it, so a table beside it must say the same."""
+
+    name: str
+    passages: Sequence[Passage]
+
+
+Block = Heading | Paragraph | Bullets | Quote | Table | MarkedFile
 
 _FIGURE = re.compile(r"[\d\s.,/%$()+−–<≤≥×~-]*")
 # Control characters but tab and line feed, the marks that reorder text, and surrogates, which no encoding takes.

@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from critlab.reports.document import Block, Bullets, Heading, Paragraph, Quote, Table, printable
+from critlab.reports.document import Block, Bullets, Heading, MarkedFile, Paragraph, Quote, Table, printable
 
 # Inline markup, whatever would start a block, and what GitHub turns into a link or a mention unasked.
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&#$@]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?= )|:(?=//)|(?<=www)\.")
 
 
 def to_markdown(blocks: Iterable[Block]) -> str:
-    return "\n\n".join(map(_write, blocks)) + "\n"
+    return "\n\n".join(_write(block) for block in blocks if not isinstance(block, MarkedFile)) + "\n"
 
 
 def _escape(text: str) -> str:
@@ -31,7 +31,7 @@ def _row(cells: Iterable[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def _write(block: Block) -> str:
+def _write(block: Heading | Paragraph | Bullets | Quote | Table) -> str:
     match block:
         case Heading(text, level):
             return f"{'#' * level} {_escape(text)}"

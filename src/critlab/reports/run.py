@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from critlab.analysis.findings import USUAL, Questions
 from critlab.design.differences import arm_differences
 from critlab.grading.flips import Flip
-from critlab.reports import mechanism
+from critlab.reports import ablation, mechanism
 from critlab.reports.decisions import findings
 from critlab.reports.document import AboutAttempt, Block, Bullets, Heading, Paragraph, Table
 from critlab.reports.figures import (
@@ -42,11 +42,13 @@ def blocks(
     run = runs[0]
     if section := section_for(run):
         asked = findings.sections(summary) if questions != USUAL else ()
-        return [*title(summary), *section.blocks(run, cut), *warnings(summary), *asked, *cuts(run), *limits(runs)]
+        own = [*title(summary), *section.blocks(run, cut), *warnings(summary), *asked]
+        return [*own, *ablation.stored_with(run), *cuts(run), *limits(runs)]
     audit = audit_run(run, cut)
     return [
         *title(summary),
         *results(summary, mechanism.warnings(audit) if audit else ()),
+        *ablation.stored_with(run),
         *(mechanism.blocks(audit) if audit else ()),
         *cuts(run, baseline),
         *set_up(summary),

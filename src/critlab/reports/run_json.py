@@ -7,6 +7,7 @@ from typing import Any
 
 from critlab.analysis.findings import USUAL, Questions
 from critlab.grading.flips import Flip
+from critlab.reports import ablation
 from critlab.reports.decisions import findings
 from critlab.reports.decisions.findings import tally_json, with_sentence
 from critlab.reports.sections import section_for
@@ -76,7 +77,7 @@ def _run(run: Run, cut: str | None, baseline: str, audit: Mechanism | None) -> d
     }
     if section := section_for(run):
         found[run.about.notes["kind"]] = section.as_json(run, cut)
-    return found
+    return found | ablation.json_stored_with(run)
 
 
 def _arm(arm: ArmSummary, *, repaired: bool) -> dict[str, Any]:

@@ -7,14 +7,18 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cache
-from importlib.metadata import EntryPoints, entry_points
+from importlib.metadata import EntryPoint, entry_points
 from typing import TYPE_CHECKING, Any, Protocol
+
+from critlab.studies.ablation.record import is_ablation, is_only_an_ablation
 
 if TYPE_CHECKING:
     from critlab.reports.claims.scope import Quantity
     from critlab.reports.document import Block
     from critlab.reports.html.parts import Chart, Section
     from critlab.results.run import Run
+
+_GROUP = "critlab.report_sections"
 
 
 class ReportSection(Protocol):
@@ -36,6 +40,8 @@ class ReportSection(Protocol):
 
 
 def section_for(run: Run) -> ReportSection | None:
+    if is_ablation(run) and not is_only_an_ablation(run):
+        return None
     return next((each.load() for each in _registered() if each.name == run.about.notes.get("kind")), None)
 
 
@@ -44,5 +50,6 @@ def all_sections() -> list[ReportSection]:
 
 
 @cache
-def _registered() -> EntryPoints:
-    return entry_points(group="critlab.report_sections")
+def _registered() -> list[EntryPoint]:
+    own = (EntryPoint(kind, f"critlab.reports.{kind}", _GROUP) for kind in ("ablation", "improvement"))
+    return [*own, *entry_points(group=_GROUP)]

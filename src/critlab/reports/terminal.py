@@ -12,7 +12,7 @@ from rich.panel import Panel
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from critlab.reports.document import Block, Bullets, Heading, Paragraph, Quote, Table, Tone, printable
+from critlab.reports.document import Block, Bullets, Heading, MarkedFile, Paragraph, Quote, Table, Tone, printable
 
 _STYLES: dict[Tone, str] = {
     "plain": "",
@@ -48,12 +48,12 @@ def console(*, stderr: bool = False) -> Console:
 def show(blocks: Iterable[Block], *, stderr: bool = False) -> None:
     """Print a document: results to standard output, anything else with `stderr=True`."""
     out = console(stderr=stderr)
-    for block in blocks:
+    for block in (block for block in blocks if not isinstance(block, MarkedFile)):
         # A piped sentence stays on one line, so that it can be searched for.
         out.print(_draw(block), soft_wrap=not out.is_terminal and isinstance(block, Paragraph | Bullets))
 
 
-def _draw(block: Block) -> RenderableType:
+def _draw(block: Heading | Paragraph | Bullets | Quote | Table) -> RenderableType:
     match block:
         case Heading(text, level):
             return Text("\n") + Text(printable(text), style="bold underline" if level == 1 else "bold")

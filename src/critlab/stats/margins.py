@@ -69,6 +69,17 @@ def gate_of(interval: tuple[float, float] | None, margin: float) -> Gate:
     return "not_worse" if interval[0] > -margin else "worse" if interval[1] < -margin else "undecided"
 
 
+def fewest_pairs(margin: float, level: float = ALPHA) -> int:
+    """How many attempts in each arm can show a difference to be within a margin, if the two never differ."""
+    return math.floor(z_of(level) ** 2 * (1 - margin) / margin) + 1
+
+
+def pairs_to_prove(margin: float, pass_rate: float) -> int:
+    """How many attempts in each of two equal arms show the one to be no worse, four times in five."""
+    reach = z_of(ALPHA) + NormalDist().inv_cdf(POWER)
+    return math.ceil(2 * pass_rate * (1 - pass_rate) * (reach / margin) ** 2)
+
+
 def trials_to_decide(pairs: Collection[Pair], margin: float, level: float = ALPHA) -> int | None:
     """How many trials of each task would decide the gate four times in five, if the rates seen are the true ones."""
     if not (strata := as_graded(pairs)):

@@ -129,9 +129,12 @@ class Layout:
         current = [index for index, entry in enumerate(entries) if entry.commit is None]
         found = Workspace.read(None, [paths[index] for index in current], [places[index] for index in current])
         files = {path: found.snapshot.entries[path] for path in found.guidance}
+        sources = dict(found.sources)
         for entry, path, place in zip(entries, paths, places, strict=True):
-            files |= _at_commit(path, entry.commit, place).entries if entry.commit else {}
-        return Workspace(Snapshot(files), tuple(files))
+            earlier = _at_commit(path, entry.commit, place).entries if entry.commit else {}
+            files |= earlier
+            sources |= {name: path / PurePosixPath(name).relative_to(place) for name in earlier}
+        return Workspace(Snapshot(files), tuple(files), sources=sources)
 
     def _place(self, entry: GuidanceEntry, all_paths: Sequence[Path], folders: Sequence[Path]) -> PurePosixPath:
         if entry.place is not None:

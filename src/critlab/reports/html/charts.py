@@ -197,7 +197,7 @@ def rounds(summary: Summary) -> Chart:
 def slices(summary: Summary) -> Chart:
     several = len(summary.comparisons) > 1
     rows = [
-        _Row(
+        Row(
             slice_name(part, summary.slices) + f", {c.arm}" * several,
             c.conclusion,
             c.difference,
@@ -214,19 +214,26 @@ def slices(summary: Summary) -> Chart:
 
 
 def against_base(found: RunComparison) -> Chart:
-    rows = [_Row(a.arm, a.gate or a.comparison.conclusion, a.comparison.difference, a.interval) for a in found.arms]
+    rows = [Row(a.arm, a.gate or a.comparison.conclusion, a.comparison.difference, a.interval) for a in found.arms]
     caption = "The bar is the interval on these tasks" + "; the dashed line is the margin" * (found.margin is not None)
     return Chart("Difference in pass rate", _intervals(rows, "the base run", found.margin), f"{caption}.")
 
 
-class _Row(NamedTuple):
+def effects(title: str, rows: Sequence[Row], against: str, margin: float | None = None) -> Chart:
+    caption = "Each bar is a 95% interval on these tasks" + "; the dashed line is the margin" * (margin is not None)
+    more = f" These are the first {_MOST_ROWS}; the table has all." * (len(rows) > _MOST_ROWS)
+    shown = rows[:_MOST_ROWS] or [Row("nothing is graded yet", "inconclusive", None, None)]
+    return Chart(title, _intervals(shown, against, margin), f"{caption}.{more}")
+
+
+class Row(NamedTuple):
     name: str
     result: str
     difference: float | None
     interval: tuple[float, float] | None
 
 
-def _intervals(rows: Sequence[_Row], against: str, margin: float | None = None) -> Markup:
+def _intervals(rows: Sequence[Row], against: str, margin: float | None = None) -> Markup:
     told = [
         signed_points(row.difference) + f", {row.result.replace('_', ' ')}" * (row.result != "inconclusive")
         for row in rows

@@ -176,7 +176,8 @@ async def prepare(files: Snapshot, isolation: Isolation) -> None:
 
 async def forget(files: Snapshot) -> None:
     """Free the disk of what was kept for copies of these files."""
-    kept = {_made[key] for key in _made if key[0] == files.digest}
+    digests = files.digest, _less_guidance(files).digest
+    kept = {_made[key] for key in _made if key[0] in digests}
     for key in [key for key in _made if _made[key] in kept]:
         del _made[key]
     await _finished(lambda: [_remove(folder) for folder in kept])
@@ -185,7 +186,19 @@ async def forget(files: Snapshot) -> None:
 async def _history(files: Snapshot, isolation: Isolation) -> Path:
     if isolation.kind == "bubblewrap":
         bubblewrap.executable()
-    return await _once((files.digest, "history"), lambda folder: _finished(lambda: write_history(files, folder)))
+
+    async def make(folder: Path) -> None:
+        # A screen has hundreds of versions of the guidance, and each would cost a whole repository's time and disk.
+        shared = _less_guidance(files)
+        beside = await _history(shared, isolation) if 0 < len(shared) < len(files) else None
+        rest = files.only(files.keys() - shared.keys()) if beside else files
+        await _finished(lambda: write_history(rest, folder, beside))
+
+    return await _once((files.digest, "history"), make)
+
+
+def _less_guidance(files: Snapshot) -> Snapshot:
+    return files.only(path for path in files if not FOR_AGENTS.search(path))
 
 
 async def _products_of_setup(files: Snapshot, isolation: Isolation) -> Path:
@@ -201,7 +214,7 @@ async def _products_of_setup(files: Snapshot, isolation: Isolation) -> Path:
 
     key = (isolation.setup, isolation.setup_network)
     if (files.digest, key) not in _made:
-        shared = files.only(path for path in files if not FOR_AGENTS.search(path))
+        shared = _less_guidance(files)
         _made[files.digest, key] = await _once((shared.digest, key), make)
     return _made[files.digest, key]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable
@@ -47,15 +48,22 @@ def git(folder: Path, *arguments: str, given: Iterable[bytes] = (), ours: bool =
     return done.stdout
 
 
-def write_history(files: Snapshot, folder: Path) -> None:
+def write_history(files: Snapshot, folder: Path, beside: Path | None = None) -> None:
     """Make `folder/.git`, with these files as its one commit, and move its objects to `folder/objects`.
 
-    A copy takes the small rest, and borrows the objects.
+    A copy takes the small rest, and borrows the objects. The commit also has the files of the history `beside`,
+    whose objects are linked and not written again.
     """
     git(folder, "init", "--quiet", "--template=", "--initial-branch=main", ours=True)
+    own, start = folder / ".git", b""
+    if beside:
+        shutil.copytree(beside / "objects", own / "objects", copy_function=os.link, dirs_exist_ok=True)
+        commit = (beside / ".git/refs/heads/main").read_text().strip()
+        start = b'M 040000 %s ""\n' % git(folder, "rev-parse", f"{commit}^{{tree}}", ours=True).strip()
 
     def stream() -> Iterable[bytes]:
         yield b"commit refs/heads/main\ncommitter agent <agent@example.invalid> 946684800 +0000\ndata 5\nStart\n"
+        yield start
         for path, file in files.entries.items():
             name = os.fsencode(path).replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
             content = file.content
@@ -64,7 +72,6 @@ def write_history(files: Snapshot, folder: Path) -> None:
 
     git(folder, "-c", "core.compression=1", "fast-import", "--quiet", "--depth=0", given=stream(), ours=True)
     git(folder, "read-tree", "main", ours=True)
-    own = folder / ".git"
     (own / "objects").rename(folder / "objects")
     for name in ("objects/info", "info"):
         (own / name).mkdir(parents=True, exist_ok=True)

@@ -16,7 +16,8 @@ from critlab.subjects.sandbox.git import GitError, git
 MAX_FILES = 100_000
 MAX_BYTES = 1000 * MEGABYTE
 
-NOT_SOURCE = frozenset({".git", ".hg", ".svn", ".venv", "node_modules", "__pycache__", ".DS_Store"})
+OWN_FOLDER = ".critlab"
+NOT_SOURCE = frozenset({OWN_FOLDER, ".git", ".hg", ".svn", ".venv", "node_modules", "__pycache__", ".DS_Store"})
 _LINK, _EXECUTABLE = "120000", "100755"
 _LONGEST_CHAIN = 8
 

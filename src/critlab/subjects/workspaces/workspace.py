@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, Protocol
 
 from critlab.core.snapshot import FOR_AGENTS, File, Snapshot, require_plain
 from critlab.core.subject import Request
@@ -45,6 +45,8 @@ class Workspace:
     """Where it was read from."""
     is_repository: bool = False
     """Whether it may be too large to describe, or to look for in a tool's output, file by file."""
+    sources: Mapping[str, Path] = field(default_factory=dict[str, Path], compare=False, repr=False)
+    """Where each file of the guidance was read from."""
 
     def __post_init__(self) -> None:
         for path in () if isinstance(self.files, Snapshot) else self.files:
@@ -85,7 +87,7 @@ class Workspace:
                 f"Keep only what the tasks need; the largest file is {largest}."
             )
         files = {name: File(path.read_bytes(), bool(path.stat().st_mode & 0o100)) for name, path in sources.items()}
-        return cls(Snapshot(files), tuple(guiding), folder=folder)
+        return cls(Snapshot(files), tuple(guiding), folder=folder, sources=guiding)
 
     @property
     def snapshot(self) -> Snapshot:
@@ -122,7 +124,7 @@ class Workspace:
             for path, file in kept.items()
             if not (copies and FOR_AGENTS.search(path) and file.digest in copies)
         }
-        return replace(self, files=Snapshot(kept | guidance.entries), guidance=arm.guidance)
+        return replace(self, files=Snapshot(kept | guidance.entries), guidance=arm.guidance, sources=arm.sources)
 
     def describe(self) -> dict[str, Any]:
         """What identifies it. A repository's ordinary files have one digest between them."""
@@ -170,6 +172,14 @@ class Workspace:
             yield root
 
 
+class Variation(Protocol):
+    """Makes an arm's files differ from one attempt to the next."""
+
+    def __call__(self, workspace: Workspace, request: Request) -> Workspace: ...
+
+    def describe(self) -> dict[str, Any]: ...
+
+
 @dataclass(frozen=True)
 class Workspaces:
     """An arm's workspace, and the fixtures that take its place for the tasks that name one."""
@@ -180,6 +190,7 @@ class Workspaces:
     """Where every arm's guidance lies. A task's own workspace is given without it."""
     as_named: Callable[[], Workspace] | None = field(default=None, repr=False, compare=False)
     """Reads the default workspace with nothing withheld or moved, as the first release did."""
+    variation: Variation | None = None
     _of_tasks: dict[str, Workspace] = field(default_factory=dict[str, Workspace], init=False, repr=False, compare=False)
 
     def for_data(self, data: Any) -> Workspace:
@@ -194,7 +205,8 @@ class Workspaces:
                 return self.default
 
     def of(self, request: Request) -> Workspace:
-        return self.for_task(request.workspace) if request.workspace else self.for_data(request.data)
+        workspace = self.for_task(request.workspace) if request.workspace else self.for_data(request.data)
+        return self.variation(workspace, request) if self.variation else workspace
 
     def for_task(self, own: Workspace) -> Workspace:
         """A task's own workspace, with this arm's guidance."""
@@ -225,7 +237,7 @@ class Workspaces:
         }
         if self.fixtures:
             facets["fixtures"] = {name: fixture.digests() for name, fixture in sorted(self.fixtures.items())}
-        return facets
+        return facets | (self.variation.describe() if self.variation else {})
 
 
 def located(path: Path) -> Path:

@@ -1,0 +1,92 @@
+"""An improvement's result. It is the `ReportSection` of the run on the held-out tasks."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, get_args
+
+from critlab.reports import run as run_report
+from critlab.reports.document import Block, Heading, Paragraph, Table, Tone
+from critlab.reports.figures import counted, number
+from critlab.reports.marked_files import marked_files
+from critlab.results.run import Run
+from critlab.results.summary import summarise
+from critlab.studies.improvement.result import SHORTER, Candidate, ImprovementResult, result_of
+from critlab.studies.improvement.search import ORIGINAL, Fate
+
+if TYPE_CHECKING:
+    from critlab.reports.claims.scope import Quantity, Scope
+    from critlab.reports.html.parts import Chart, Section
+
+_ORDER: tuple[Fate, ...] = get_args(Fate)
+_TONES: dict[Fate, Tone] = {"cut": "bad", "kept": "good", "untested": "quiet"}
+
+
+def blocks(run: Run, cut: str | None) -> list[Block]:
+    result, original = result_of(run, cut), Candidate.of(run).original
+    marks = ((d.rule, d.fate, f"{d.why}; {number(d.rule.tokens)} tokens", _TONES[d.fate]) for d in result.decisions)
+    return [*of_result(result), *marked_files(original, marks), *run_report.arms(summarise([run], cut))]
+
+
+def of_result(result: ImprovementResult) -> Iterator[Block]:
+    yield Heading("Conclusion")
+    yield Paragraph(result.sentence, "strong")
+    if result.run:
+        fates, (before, after) = Counter(decision.fate for decision in result.decisions), result.tokens
+        yield Paragraph(
+            f"The shorter guidance lacks {fates['cut']} of {counted(fates.total(), 'rule')}: about {after:,} tokens "
+            f"in place of {before:,}. The result holds for these tasks and this model."
+        )
+    if result.trials_needed:
+        yield Paragraph(f"At these rates, about {result.trials_needed:,} trials of each task (-n) would decide it.")
+    yield from (Paragraph(text, "warning") for text in result.warnings)
+    yield Heading("What the search made of each rule")
+    ranked = sorted(result.decisions, key=lambda decision: _ORDER.index(decision.fate))
+    yield Table(
+        ("rule", "tokens", "decision"), [(d.rule.id, number(d.rule.tokens), f"{d.fate}: {d.why}") for d in ranked]
+    )
+    yield Paragraph("These decisions chose what to test, and prove nothing. Only the held-out figure does.", "quiet")
+
+
+def as_json(run: Run, cut: str | None) -> dict[str, Any]:
+    return result_json(result_of(run, cut))
+
+
+def result_json(result: ImprovementResult) -> dict[str, Any]:
+    names = ("proved", "gate", "sentence", "held_out", "difference", "interval", "trials_needed", "saving", "warnings")
+    return {name: getattr(result, name) for name in names} | {
+        "tokens": dict(zip((ORIGINAL, SHORTER), result.tokens, strict=True)),
+        "rules": [asdict(each.rule) | {"fate": each.fate, "why": each.why} for each in result.decisions],
+    }
+
+
+def illustrate(run: Run, cut: str | None, sections: list[Section]) -> tuple[Chart, list[Section]]:
+    from critlab.reports.html import charts  # It imports matplotlib.
+
+    result, margin = result_of(run, cut), Candidate.of(run).margin
+    row = charts.Row(SHORTER, result.gate, result.difference, result.interval)
+    return charts.effects("On the held-out tasks", [row], "the original", margin), sections
+
+
+def quantities() -> dict[str, Quantity]:
+    from critlab.errors import InputError
+    from critlab.reports.claims.scope import Quantity, known
+    from critlab.reports.claims.values import Word
+
+    def result(scope: Scope) -> ImprovementResult:
+        if (run := scope.summary.runs[0]).about.notes.get("kind") != "improvement":
+            raise InputError(f"{run.label} is not the folder of a `critlab improve`.")
+        return result_of(run, scope.figures.cut)
+
+    return {
+        "tokens_saved": Quantity("improve: the share of the guidance cut", lambda s: known(result(s).saving, "rate")),
+        "rules_cut": Quantity(
+            "improve: how many", lambda s: known(sum(each.fate == "cut" for each in result(s).decisions), "count")
+        ),
+        "proof": Quantity(
+            "improve: proved or unproved",
+            lambda s: Word("proved" if result(s).proved else "unproved", (("proved",), ("unproved",))),
+        ),
+    }

@@ -1,0 +1,103 @@
+"""What an ablation or an improvement will cost, and what it can't show, said before anything is spent."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from critlab.design.differences import some
+from critlab.experiments.experiment import Plan
+from critlab.reports.document import Block, Paragraph, Table
+from critlab.reports.figures import counted, dollars
+from critlab.stats.margins import fewest_pairs, pairs_to_prove
+from critlab.studies.ablation.design import Ablation
+from critlab.studies.ablation.results import hopeless, trials_needed
+from critlab.studies.improvement.improvement import Improvement, ImprovementPlan
+
+_UNPRICED = "unknown, as the model has no published price"
+
+
+def of_ablation(ablation: Ablation, plan: Plan, *, listed: bool = False) -> Iterator[Block]:
+    experiment, design = ablation.experiment, ablation.design
+    tasks, trials, tested = len(experiment.tasks), experiment.trials, design.tested
+    model, parts = ablation.full.record().facets.get("model"), counted(len(design.parts), design.unit)
+    how = (
+        f"Screening {parts} of {design.arm}, a random half in each attempt"
+        if design.screen
+        else f"Taking {len(tested)} of {parts} out of {design.arm}, one at a time"
+    )
+    yield Paragraph(f"{how}: {counted(tasks, 'task')}, {counted(trials, 'trial')} each, on {model}.", "strong")
+    cost = _UNPRICED if plan.cost is None else dollars(plan.cost)
+    yield Paragraph(f"{counted(plan.attempts, 'attempt')} to make{_paid(plan.stored)}. Estimated cost: {cost}.")
+    yield from (Paragraph(text, "warning") for text in plan.warnings)
+    if lost := hopeless(design, tasks, trials):
+        yield Paragraph(
+            f"{counted(trials, 'trial')} could never show an effect for {len(lost)} of the "
+            f"{counted(len(tested), design.unit)} tested, whatever the answers. Use -n "
+            f"{max(trials_needed(part, design, tasks) for part in lost)} at the least, add tasks, or test fewer with "
+            "--section.",
+            "warning",
+        )
+    pairs = fewest_pairs(design.margin) if design.margin else 0
+    if short := [part for part in tested if 0 < len(part.tasks) * trials / (1 + design.screen) < pairs]:
+        yield Paragraph(
+            f"To show that a {design.unit} has no effect takes at least {pairs} attempts with it and {pairs} without, "
+            f"which {len(short)} of them won't get. `critlab improve` is the cheaper way to find what can go.",
+            "quiet",
+        )
+    if listed:
+        rows = [(part.id, f"{part.tokens:,}", f"{len(part.tasks):,}") for part in design.parts]
+        yield Table((design.unit, "tokens", "tasks"), rows)
+
+
+def ablation_json(ablation: Ablation, plan: Plan) -> dict[str, Any]:
+    design, tasks = ablation.design, len(ablation.experiment.tasks)
+    tested, lost = set(design.tested), set(hopeless(design, tasks, ablation.experiment.trials))
+    sections = [
+        {
+            "id": part.id,
+            "lines": part.lines,
+            "tokens": part.tokens,
+            "tasks": list(part.tasks),
+            "could_show_an_effect": part in tested - lost,
+            "trials_needed": trials_needed(part, design, tasks) if part in tested else None,
+        }
+        for part in design.parts
+    ]
+    return asdict(plan) | {"sections": sections}
+
+
+def of_improvement(improvement: Improvement, plan: ImprovementPlan) -> Iterator[Block]:
+    trials, rules = improvement.experiment.trials, counted(len(plan.to_try) + len(plan.untested), "rule")
+    yield Paragraph(
+        f"Trying to do without {len(plan.to_try)} of {rules}, on {counted(len(plan.search), 'task')}. The other "
+        f"{len(plan.held_out)} are held out for the proof, with {counted(trials, 'trial')} each.",
+        "strong",
+    )
+    for why, count in Counter(plan.untested.values()).most_common():
+        ids = [id for id, own in plan.untested.items() if own == why]
+        yield Paragraph(f"{counted(count, 'rule')} will stay, each since {why}: {some(ids)}.", "quiet")
+    if plan.problem:
+        return
+    varies = plan.most_attempts > plan.attempts
+    more = f", and up to {plan.most_attempts:,} if the answers vary a lot" * varies
+    cost = _UNPRICED if plan.cost is None else dollars(plan.cost)
+    cost += f" to {dollars(plan.most_cost)}" if varies and plan.cost else ""
+    yield Paragraph(
+        f"{'About ' * varies}{counted(plan.attempts, 'attempt')} to make{more}{_paid(plan.stored)}. "
+        f"Estimated cost: {cost}."
+    )
+    yield from (Paragraph(text, "warning") for text in plan.warnings)
+    if plan.attempts and (needed := math.ceil(pairs_to_prove(improvement.margin, 0.9) / len(plan.held_out))) > trials:
+        yield Paragraph(
+            f"So few held-out attempts can prove the margin only if nearly all of them agree. If each task passes nine "
+            f"times in ten, it takes about -n {needed}.",
+            "warning",
+        )
+
+
+def _paid(stored: int) -> str:
+    return f", {stored:,} already paid for" if stored else ""

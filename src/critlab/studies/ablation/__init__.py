@@ -1,0 +1,1 @@
+"""Ablation: take parts out of the guidance, and see what changes."""

@@ -1,0 +1,162 @@
+"""Sets an ablation up: its arms, its folder, and the answers that it need not pay for again."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from critlab.design import guidance
+from critlab.design.arm import Arm
+from critlab.design.outline import Section
+from critlab.errors import InputError
+from critlab.experiments import resuming
+from critlab.experiments.experiment import Experiment, Plan
+from critlab.results.run import Run
+from critlab.stats.margins import check_margin
+from critlab.store.database import holds_run
+from critlab.store.records import Attempt, Key
+from critlab.store.store import Store
+from critlab.studies.ablation.halves import BLOCK, Halves
+from critlab.studies.ablation.record import DEFAULT_MARGIN, HALVES, Design, arm_without, is_ablation
+from critlab.studies.guided_arm import GuidedArm
+from critlab.studies.parts import Part
+
+# Enough to find a part that adds 20 points everywhere, among a dozen.
+_SCREEN_ATTEMPTS = 500
+
+
+@dataclass(frozen=True)
+class Ablation:
+    """An experiment that lacks one part of the guidance in each arm, or a random half of them in each attempt."""
+
+    experiment: Experiment
+    design: Design
+
+    @classmethod
+    def of(
+        cls,
+        source: Experiment,
+        *,
+        arm: str | None = None,
+        sections: Sequence[str] = (),
+        all_tasks: bool = False,
+        rules: bool = False,
+        screen: bool = False,
+        margin: float = DEFAULT_MARGIN,
+    ) -> Ablation:
+        """Ablate the guidance of one of an experiment's arms: all of it, or what `sections` names."""
+        check_margin(margin)
+        guided = GuidedArm.of(source, arm)
+        chosen = _chosen(guided.coverage, sections, rules=rules)
+        parts = [Part.of(each, guided.texts[each.file], _tasks_of(each, guided, all_tasks)) for each in chosen]
+        doubts = {each.id: why for each in chosen if (why := _doubt(each, guided.coverage, all_tasks))}
+        design = Design(
+            guided.arm.name, (*parts,), "rule" if rules else "section", screen, margin, doubts, guided.texts
+        )
+        if not design.tested:
+            raise InputError(
+                f"No task concerns any of these {design.unit}s, so there is nothing to run. Give tasks their sections, "
+                f"as in `sections: [{parts[0].id if parts else 'CLAUDE.md#testing'}]`, or use --all-tasks."
+            )
+        needed, trials = {task for part in parts for task in part.tasks}, source.trials
+        if screen:
+            needed, trials = {task.id for task in guided.tasks}, BLOCK * math.ceil(trials / BLOCK)
+            dealt = replace(guided.workspaces, variation=Halves(tuple(part.id for part in parts)), as_named=None)
+            arms = [guided.among(dealt, HALVES)]
+        else:
+            lacking = (guided.without([part.id], arm_without(part), part.tasks) for part in design.tested)
+            arms = [guided.among(guided.workspaces, guided.arm.name), *lacking]
+        experiment = replace(
+            source,
+            tasks=[task for task in source.tasks if task.id in needed],
+            arms=arms,
+            trials=trials,
+            baseline=arms[0].name,
+            left_for_later=[*source.left_for_later, *(task.id for task in source.tasks if task.id not in needed)],
+            notes={**source.notes, **design.as_notes()},
+        )
+        return cls(experiment, design)
+
+    @property
+    def full(self) -> Arm:
+        return self.experiment.arms[0]
+
+    def folder(self, out: Path) -> Path:
+        """Where the ablation is stored. Inside another run, its arms would change that run's corrected figures."""
+        own = out / self.design.folder_name
+        if not holds_run(out):
+            return own if holds_run(own) else out
+        return out if is_ablation(run := Run.open(out)) and Design.of(run).folder_name == own.name else own
+
+    def plan(self, out: Path, folder: Path, *, retry_na: bool = False) -> Plan:
+        """The work that is left in `folder`, once the answers in `out` are reused. Nothing is spent or written."""
+        plan = self.experiment.plan(folder, retry_na=retry_na)
+        reused = sum(not (retry_na and attempt.answer.na_reason) for attempt in self._reusable(out, folder))
+        left = plan.attempts - reused
+        cost = plan.cost and plan.cost * left / plan.attempts
+        return replace(plan, attempts=left, stored=plan.stored + reused, cost=cost)
+
+    def reuse(self, out: Path, folder: Path) -> None:
+        """Copy in the answers that the A/B run in `out` has already paid for."""
+        if attempts := list(self._reusable(out, folder, transcripts=True)):
+            tasks, arms = [task.record() for task in self.experiment.tasks], [self.full.record()]
+            with Store.writing(folder) as store, Store.reading(out) as source:
+                resuming.check_unchanged(store, tasks, arms, self.experiment.left_for_later)
+                store.put_tasks(tasks)
+                store.put_arms(arms)
+                for attempt in attempts:
+                    if not store.has(key := Key(attempt.task, attempt.arm, attempt.trial)):
+                        stored, _ = store.add_answer(key, attempt.answer, attempt.created)
+                        for grade in source.grades(attempt.key):
+                            store.add_grade(stored, grade)
+
+    def _reusable(self, out: Path, folder: Path, *, transcripts: bool = False) -> Iterator[Attempt]:
+        """The full arm's first attempts that the A/B run has, and the ablation lacks."""
+        if folder == out or self.design.screen or not holds_run(out):
+            return
+        with Store.reading(out) as store:
+            resuming.check_unchanged(
+                store,
+                [task.record() for task in self.experiment.tasks],
+                [self.full.record()],
+                self.experiment.left_for_later,
+            )
+        trials = range(1, self.experiment.trials + 1)
+        wanted = {(task.id, self.full.name, trial) for task in self.experiment.tasks for trial in trials}
+        if holds_run(folder):
+            wanted -= {(attempt.task, attempt.arm, attempt.trial) for attempt in Run.open(folder).attempts()}
+        for attempt in Run.open(out).attempts(transcripts=transcripts):
+            if not attempt.repair and (attempt.task, attempt.arm, attempt.trial) in wanted:
+                yield attempt
+
+
+def trials_to_screen(tasks: int) -> int:
+    """The default for a screen, which needs many more trials of a task than a suite has."""
+    return BLOCK * max(2, min(5, _SCREEN_ATTEMPTS // (BLOCK * tasks)))
+
+
+def _chosen(covered: guidance.Coverage, names: Sequence[str], *, rules: bool) -> list[Section]:
+    meant = [rule for name in names for rule in guidance.named(name, covered.rules, "--section")]
+    ids = {rule.id if rules else rule.within for rule in meant}
+    return [each for each in (covered.rules if rules else covered.sections) if not names or each.id in ids]
+
+
+def _tasks_of(part: Section, guided: GuidedArm, all_tasks: bool) -> Iterator[str]:
+    """The tasks that concern a part, less those with a fixture that lacks it."""
+    for task in guided.tasks:
+        if all_tasks or task.id in guided.coverage.tasks[part.id]:
+            workspace = guided.workspaces.for_data(task.data)
+            if part.file in workspace.guidance and part.text in (workspace.text(part.file) or ""):
+                yield task.id
+
+
+def _doubt(part: Section, covered: guidance.Coverage, all_tasks: bool) -> str | None:
+    rules = covered.rules_of(part)
+    untested = [rule for rule in rules if not covered.tests[rule.id]]
+    if not untested or (all_tasks and len(rules) == 1):
+        return None
+    if len(rules) == 1:
+        return "no task singles it out"
+    return f"no task singles out {'any' if untested == rules else len(untested)} of its {len(rules)} rules"

@@ -1,0 +1,160 @@
+"""What each part of the guidance is worth, worked out from a stored ablation alone."""
+
+from __future__ import annotations
+
+import itertools
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from critlab.results.run import Run
+from critlab.stats.comparison import Comparison, compare_slices
+from critlab.stats.margins import interval_on_these_tasks
+from critlab.stats.significance import ALPHA, holm, smallest_p
+from critlab.stats.tallies import Grid, Tally, paired
+from critlab.store.database import holds_run
+from critlab.studies.ablation.halves import BLOCK, block_of, is_dealt
+from critlab.studies.ablation.record import HALVES, KIND, Design, arm_without, is_ablation
+from critlab.studies.parts import Part, unopened
+
+Worth = Literal["earns its place", "hurts", "no effect shown", "inconclusive", "untested"]
+Reach = Literal["its tasks", "all tasks"]
+
+_WITH, _WITHOUT = "with", "without"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What one part is worth."""
+
+    part: Part
+    worth: Worth
+    why: str
+    on: Reach = "its tasks"
+    """What the figures are from. A screen also tests each part on all the tasks."""
+    with_it: Tally | None = None
+    without_it: Tally | None = None
+    comparison: Comparison | None = None
+    """Of the attempts with the part, against those without it."""
+    interval: tuple[float, float] | None = None
+    """Of the effect: at 95% for this part alone, with the n/a at their worst for each end."""
+
+    @property
+    def effect(self) -> float | None:
+        """What the part adds to the pass rate."""
+        return self.comparison.difference if self.comparison else None
+
+
+def ablations_of(run: Run) -> list[Run]:
+    """The run itself if it is an ablation, and those that are stored in its folder."""
+    inside = (Run.open(folder) for folder in sorted(run.path.glob(f"{KIND}*")) if holds_run(folder))
+    return list(filter(is_ablation, (run, *inside)))
+
+
+def findings(run: Run, cut: str | None = None) -> list[Finding]:
+    """A finding for each part, in the guidance's order, corrected for the number of tests."""
+    design = Design.of(run)
+    grids = _screened(run, design, cut) if design.screen else _one_at_a_time(run, design, cut)
+    compared = compare_slices(grids, _WITHOUT, run.looks())
+    trials = max((attempt.trial for attempt in run.attempts(cut)), default=0)
+    whole = (attempt for attempt in run.attempts(cut) if attempt.arm in (design.arm, HALVES))
+    unseen = unopened(whole, {part.file for part in design.parts})
+    too_few = {
+        part.id: trials_needed(part, design, len(run.tasks)) for part in hopeless(design, len(run.tasks), trials)
+    }
+    measured = defaultdict[str, list[Finding]](list)
+    for (part, on), grid in grids.items():
+        measured[part.id].append(_measured(part, on, grid, compared[part, on][0], design, too_few.get(part.id)))
+    found: list[Finding] = []
+    for part in design.parts:
+        each = measured[part.id] or [Finding(part, "untested", "no task concerns it")]
+        finding = next((one for one in each if one.worth in ("earns its place", "hurts")), each[0])
+        if part.is_unopened(unseen):
+            finding = replace(finding, worth="inconclusive", why="no attempt opened its file")
+        found.append(finding)
+    return found
+
+
+def hopeless(design: Design, tasks: int, trials: int) -> list[Part]:
+    """The parts that so many trials could not show to matter, whatever the answers were."""
+    best = [_best_p(part, design, tasks, trials) for part in design.tested]
+    corrected = holm([*best, *[1.0] * (_tests(design, tasks) - len(best))])
+    return [part for part, p in zip(design.tested, corrected, strict=False) if p > ALPHA]
+
+
+def trials_needed(part: Part, design: Design, tasks: int) -> int:
+    """The fewest trials that could show this part to matter, even if no other does."""
+    return next(n for n in itertools.count(1) if _best_p(part, design, tasks, n) * _tests(design, tasks) <= ALPHA)
+
+
+def _tests(design: Design, tasks: int) -> int:
+    return sum(1 + (design.screen and 0 < len(part.tasks) < tasks) for part in design.tested)
+
+
+def _best_p(part: Part, design: Design, tasks: int, trials: int) -> float:
+    if design.screen:
+        return smallest_p([(BLOCK // 2, BLOCK // 2)] * ((len(part.tasks) or tasks) * (trials // BLOCK)))
+    return smallest_p([(trials, trials)] * len(part.tasks))
+
+
+def _one_at_a_time(run: Run, design: Design, cut: str | None) -> dict[tuple[Part, Reach], Grid]:
+    stored = run.grid(cut)
+
+    def tallies(arm: str, tasks: Iterable[str]) -> dict[str, Tally]:
+        return {task: tally for task in tasks if (tally := stored.get(arm, {}).get(task))}
+
+    return {
+        (part, "its tasks"): {_WITHOUT: tallies(arm_without(part), part.tasks), _WITH: tallies(design.arm, part.tasks)}
+        for part in design.tested
+    }
+
+
+def _screened(run: Run, design: Design, cut: str | None) -> dict[tuple[Part, Reach], Grid]:
+    """Attempts are compared only within the block of a task that they were dealt in, which makes the test exact."""
+    made = [each for each in run.current().attempts(cut) if each.arm == HALVES and not each.repair]
+    outcomes = [(each.task, each.trial, None if each.verdict is None else each.verdict.outcome) for each in made]
+    every = {task for task, _, _ in outcomes}
+
+    def grid(part: Part, tasks: Collection[str]) -> Grid:
+        sides = {_WITHOUT: defaultdict[str, Tally](Tally), _WITH: defaultdict[str, Tally](Tally)}
+        for task, trial, outcome in outcomes:
+            if task in tasks:
+                sides[_WITH if is_dealt(part.id, task, trial) else _WITHOUT][f"{block_of(trial)} {task}"].add(outcome)
+        return sides
+
+    grids: dict[tuple[Part, Reach], Grid] = {}
+    for part in design.parts:
+        if part.tasks:
+            grids[part, "its tasks"] = grid(part, set(part.tasks))
+        if not every.issubset(part.tasks):
+            grids[part, "all tasks"] = grid(part, every)
+    return grids
+
+
+def _measured(part: Part, on: Reach, grid: Grid, c: Comparison, design: Design, trials_lacked: int | None) -> Finding:
+    interval = interval_on_these_tasks(paired(grid, _WITHOUT, _WITH).values())
+    is_within = interval is not None and max(map(abs, interval)) < design.margin
+
+    def judged() -> tuple[Worth, str]:
+        if c.conclusion == "helps":
+            return "earns its place", f"{on} do worse without it"
+        if c.conclusion == "hurts":
+            return "hurts", f"{on} do better without it"
+        if not part.tasks:
+            return "untested", "no task concerns it"
+        if c.difference is None:
+            return "inconclusive", "no task was graded both with and without it"
+        if is_within and part.id in design.doubts:
+            return "inconclusive", design.doubts[part.id]
+        if is_within:
+            alike = "pass without it too" if c.ceiling == c.tasks else "fail with it too" if c.floor == c.tasks else ""
+            return "no effect shown", f"its tasks {alike or 'do about as well without it'}"
+        if trials_lacked:
+            return "inconclusive", f"too few trials: it takes {trials_lacked}"
+        if c.bounds and (c.blocked_by_na or c.bounds[1] - c.bounds[0] >= design.margin):
+            return "inconclusive", "too many answers were n/a"
+        return "inconclusive", "it takes more trials to tell"
+
+    with_it, without_it = (Tally.total(grid[side].values()) for side in (_WITH, _WITHOUT))
+    return Finding(part, *judged(), on, with_it, without_it, c, interval)

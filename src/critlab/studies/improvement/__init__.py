@@ -1,0 +1,1 @@
+"""Improvement: find a shorter guidance on some tasks, and prove it on the others."""

@@ -1,0 +1,299 @@
+"""Split the tasks, search on one part, freeze one candidate, and run it once on the other part."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+from collections.abc import Callable, Collection
+from contextlib import nullcontext
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, Unpack
+
+from critlab import tracing
+from critlab.design.task import Task
+from critlab.errors import InputError, StopRunError
+from critlab.experiments.budget import Budget
+from critlab.experiments.experiment import Experiment, RunOptions, require_no_loop
+from critlab.experiments.runner import Progress
+from critlab.files.text import decode, replace_file
+from critlab.results.run import Run
+from critlab.stats.margins import check_margin, fewest_pairs
+from critlab.stats.wording import dollars
+from critlab.store.database import holds_run
+from critlab.store.store import Store
+from critlab.studies.guided_arm import GuidedArm
+from critlab.studies.improvement import reuse
+from critlab.studies.improvement.patch import patch, patch_root
+from critlab.studies.improvement.result import KIND, SHORTER, Candidate, ImprovementResult, result_of, reuse_warnings
+from critlab.studies.improvement.search import FIRST_ATTEMPTS, ORIGINAL, Decision, Search, attempts_to_search
+from critlab.studies.improvement.split import Split
+from critlab.studies.parts import Part
+
+_SEARCH = "search"
+_NOT_A_RESULT = "This is a search: its figures chose the cuts, so they flatter them. The result is in the folder above."
+
+
+@dataclass(frozen=True)
+class ImprovementPlan:
+    """What improving would do."""
+
+    search: tuple[str, ...]
+    """The ids of the tasks that the search sees."""
+    held_out: tuple[str, ...]
+    untested: dict[str, str]
+    """By id, each rule that will stay untried, and why."""
+    to_try: tuple[str, ...]
+    """The ids of the other rules."""
+    attempts: int
+    """About how many are still to be made, if every rule is decided at its first look."""
+    most_attempts: int
+    """And if each at its last. Cuts that do harm only together take a few more."""
+    stored: int
+    """Those already paid for."""
+    cost: float | None
+    """A rough estimate for `attempts`, in dollars; None if a model has no known price."""
+    most_cost: float | None
+    warnings: list[str]
+    problem: str | None = None
+    """Why nothing could be proved, if so. Running is then refused."""
+
+
+@dataclass(frozen=True)
+class Improvement:
+    """Finds the rules that an arm's guidance, or an agent's instructions, can do without, and proves the shorter text.
+
+    ```python
+    experiment = Experiment(tasks, [Arm("support", agent)], trials=3)  # Each task names its rule in `sections`.
+    print(Improvement(experiment).run_sync("runs/shorter").sentence)
+    ```
+    """
+
+    experiment: Experiment
+    """Its `trials` are those of each held-out task."""
+    _: KW_ONLY
+    margin: float = 0.05
+    """The fall in pass rate that the proof has to rule out: 0.05 is 5 points."""
+    arm: str | None = None
+    """Whose guidance to shorten, if several arms have some."""
+    attempts_per_rule: int = 80
+    """The most attempts that the search makes without any one rule."""
+    history: str | PathLike[str] | None = None
+    """Where a folder `.critlab` notes which tasks have been held out; left out, the folder that holds `out`."""
+    on_decision: Callable[[Decision], None] | None = None
+    """Called as the search decides each rule."""
+
+    def __post_init__(self) -> None:
+        check_margin(self.margin)
+        if not self.margin:
+            raise InputError("No number of tasks can prove a margin of 0: give one such as 0.05, for 5 points.")
+        if self.attempts_per_rule < FIRST_ATTEMPTS:
+            raise InputError(f"A rule takes at least {FIRST_ATTEMPTS} attempts; got {self.attempts_per_rule!r}.")
+
+    def plan(self, out: str | PathLike[str]) -> ImprovementPlan:
+        """Make every check that `run` makes first, and count the work. Nothing is spent or written."""
+        out = Path(out)
+        frozen, split = self._frozen(out), self._split(out)
+        patch_root(self._guided)
+        rules = self._rules(split)
+        checked = self._original(self._ids).plan(out / _SEARCH)
+        alone = checked if checked.attempts else self._original(self._ids).plan()
+        price = None if alone.cost is None else alone.cost / alone.attempts
+        stored = _attempts_in(out / _SEARCH)
+        if frozen:
+            proof = self._proof(split, frozen).plan(out)
+            attempts, stored, warnings = (proof.attempts,) * 2, stored + proof.stored, proof.warnings
+        else:
+            searching = attempts_to_search(rules, split.search, self.attempts_per_rule) if rules else (0, 0)
+            proving = 2 * self.experiment.trials * len(split.held_out)
+            attempts, warnings = [max(0, count - stored) + proving for count in searching], checked.warnings
+        untested = {
+            r.id: why for r in self._guided.coverage.rules if (why := split.why_untried(r, self._guided.coverage))
+        }
+        least, most = (None if price is None else price * count for count in attempts)
+        return ImprovementPlan(
+            split.search,
+            split.held_out,
+            untested,
+            tuple(rule.id for rule in rules),
+            attempts[0],
+            attempts[1],
+            stored,
+            least,
+            most,
+            [*warnings, *reuse_warnings(frozen.earlier_uses if frozen else self._earlier_uses(out, split))],
+            None if frozen else self._problem(split, has_rules=bool(rules)),
+        )
+
+    async def run(self, out: str | PathLike[str], **options: Unpack[RunOptions]) -> ImprovementResult:
+        """Search in `out/search`, prove in `out`, and write the patch there. Calling it again resumes.
+
+        The options are those of `Experiment.run`, less `until`, `stop_arm` and `repair`. `max_cost` caps both parts.
+        """
+        if given := [name for name in ("until", "stop_arm", "repair") if options.get(name)]:
+            raise InputError(f"A proof is one run of a fixed size, so an improvement takes no `{given[0]}`.")
+        out, plan = Path(out), self.plan(out)
+        if plan.problem:
+            raise InputError(plan.problem)
+        reuse.make_room(self._history(out))
+        split, steps = Split(plan.search, plan.held_out), _Steps(options, plan.attempts)
+        attributes = {"name": self.experiment.name or out.name, "critlab.margin": self.margin}
+        with tracing.Span("improve {name}", attributes).entered() if tracing.is_on() else nullcontext() as span:
+            candidate = self._frozen(out) or await self._search(out, split, steps)
+            result = await self._prove(out, split, candidate, steps) if candidate.cut else ImprovementResult(candidate)
+            if span:
+                span.set({"critlab.gate": result.gate, "critlab.saving": result.saving})
+        return result
+
+    def run_sync(self, out: str | PathLike[str], **options: Unpack[RunOptions]) -> ImprovementResult:
+        """`run`, for code that is not async."""
+        require_no_loop("improvement")
+        return asyncio.run(self.run(out, **options))
+
+    @cached_property
+    def _guided(self) -> GuidedArm:
+        return GuidedArm.of(self.experiment, self.arm, agents=True)
+
+    @property
+    def _ids(self) -> list[str]:
+        return [task.id for task in self._guided.tasks]
+
+    def _history(self, out: Path) -> Path:
+        return out.resolve().parent if self.history is None else Path(self.history)
+
+    def _frozen(self, out: Path) -> Candidate | None:
+        if not holds_run(out):
+            return None
+        if (run := Run.open(out)).about.notes.get("kind") != KIND:
+            raise InputError(f"{out} holds another kind of run: give the improvement a folder of its own.")
+        if (candidate := Candidate.of(run)).margin != self.margin:
+            raise InputError(
+                f"{out} was begun with a margin of {candidate.margin:g}, and one that is chosen after a look proves "
+                "nothing. Resume it with that margin."
+            )
+        return candidate
+
+    def _split(self, out: Path) -> Split:
+        if frozen := self._frozen(out):
+            return Split(frozen.searched, tuple(id for id in self._ids if id not in frozen.searched))
+        searched = [task.id for task in Run.open(out / _SEARCH).tasks] if holds_run(out / _SEARCH) else ()
+        return Split.of(self._ids, self._guided.coverage, searched)
+
+    def _rules(self, split: Split) -> list[Part]:
+        """Those that may go, each with the tasks that test it in the search."""
+        covered, texts = self._guided.coverage, self._guided.texts
+        return [
+            Part.of(rule, texts[rule.file], (task for task in covered.tests[rule.id] if task in split.search))
+            for rule in covered.rules
+            if not split.why_untried(rule, covered)
+        ]
+
+    def _problem(self, split: Split, *, has_rules: bool) -> str | None:
+        if not has_rules:
+            example = next((rule.id for rule in self._guided.coverage.rules), "CLAUDE.md#testing")
+            return (
+                "No rule can be tried: a rule needs two tasks that name it, one to search on and one to hold out. "
+                f"Name a task's rule as in `sections: [{example}]`, or have `critlab init --draft` write the tasks."
+            )
+        pairs, trials, held = fewest_pairs(self.margin), self.experiment.trials, len(split.held_out)
+        if held * trials >= pairs:
+            return None
+        tasks = math.ceil(pairs / trials)
+        return (
+            f"Too few tasks: {held} held out, with {trials} trial{'s' * (trials > 1)} each, could not prove a margin "
+            f"of {100 * self.margin:g} points even if every attempt passed. It takes at least {tasks} held-out tasks "
+            f"({2 * tasks} in all), or {math.ceil(pairs / held)} trials of each (-n), or a wider margin."
+        )
+
+    def _tasks(self, ids: Collection[str]) -> list[Task]:
+        return [task for task in self.experiment.tasks if task.id in ids]
+
+    def _original(self, ids: Collection[str], **changes: Any) -> Experiment:
+        others = [*self.experiment.left_for_later, *(task.id for task in self.experiment.tasks if task.id not in ids)]
+        arms = [self._guided.without((), ORIGINAL), *changes.pop("arms", ())]
+        return replace(
+            self.experiment, tasks=self._tasks(ids), arms=arms, baseline=ORIGINAL, left_for_later=others, **changes
+        )
+
+    def _proof(self, split: Split, candidate: Candidate) -> Experiment:
+        shorter = self._guided.without([rule.id for rule in candidate.cut], SHORTER)
+        return self._original(split.held_out, arms=[shorter], notes={**self.experiment.notes, **candidate.as_notes()})
+
+    def _earlier_uses(self, out: Path, split: Split) -> list[str]:
+        return reuse.earlier_uses(self._history(out), self._tasks(split.held_out), _id_of(out))
+
+    async def _search(self, out: Path, split: Split, steps: _Steps) -> Candidate:
+        guided, original = self._guided, self._original(split.search, limits=[_NOT_A_RESULT])
+        search = Search(
+            guided,
+            original,
+            self._rules(split),
+            self.attempts_per_rule,
+            lambda step: steps.run(step, out / _SEARCH),
+            self.on_decision or (lambda _: None),
+        )
+        made = {rule.id: decision for rule, decision in (await search.decide()).items()}
+        decisions: list[Decision] = []
+        for rule in guided.coverage.rules:
+            part = Part.of(rule, guided.texts[rule.file], guided.coverage.tests[rule.id])
+            why = split.why_untried(rule, guided.coverage)
+            decisions.append(Decision(part, "untested", why) if why else replace(made[rule.id], rule=part))
+        before, after = (
+            {file: decode(saved, file) for file, saved in guided.saved(cut).items()}
+            for cut in ((), [each.rule.id for each in decisions if each.fate == "cut"])
+        )
+        return Candidate((*decisions,), before, after, self.margin, split.search, (*self._earlier_uses(out, split),))
+
+    async def _prove(self, out: Path, split: Split, candidate: Candidate, steps: _Steps) -> ImprovementResult:
+        reuse.note_use(self._history(out), self._tasks(split.held_out), _id_of(out) or "", out)
+        run = await steps.run(self._proof(split, candidate), out, spent_elsewhere=_spent_in(out / _SEARCH))
+        result, names = result_of(run, candidate=candidate), {True: "shorter.patch", False: "unproved.patch"}
+        (out / names[not result.proved]).unlink(missing_ok=True)
+        replace_file(out / names[result.proved], patch(self._guided, [rule.id for rule in candidate.cut]))
+        return replace(result, patch=out / names[result.proved], patch_root=patch_root(self._guided))
+
+
+@dataclass
+class _Steps:
+    """Runs one experiment after another, with one count of progress and one cap on their cost."""
+
+    options: RunOptions
+    expected: int
+    _done: int = 0
+
+    async def run(self, experiment: Experiment, out: Path, spent_elsewhere: float = 0.0) -> Run:
+        before, cap, tell = self._done, self.options.get("max_cost"), self.options.get("on_progress")
+
+        def on_progress(step: Progress) -> None:
+            self._done, total = before + step.done, max(self.expected, before + step.total)
+            if tell:
+                tell(replace(step, done=self._done, total=total, spent=step.spent + spent_elsewhere))
+
+        left = None if cap is None else max(0.0, cap - spent_elsewhere)
+        try:
+            return await experiment.run(out, **(self.options | RunOptions(max_cost=left, on_progress=on_progress)))
+        except StopRunError as error:
+            if cap is not None and spent_elsewhere:
+                raise StopRunError(
+                    f"{error} The search had used {dollars(spent_elsewhere)} of {dollars(cap)}."
+                ) from error
+            raise
+
+
+def _id_of(out: Path) -> str | None:
+    """What tells this improvement from an earlier one in a folder of the same name."""
+    return Run.open(out / _SEARCH).about.id if holds_run(out / _SEARCH) else None
+
+
+def _attempts_in(folder: Path) -> int:
+    by_arm = Run.open(folder).grid().values() if holds_run(folder) else ()
+    return sum(tally.attempts for by_task in by_arm for tally in by_task.values())
+
+
+def _spent_in(folder: Path) -> float:
+    if not holds_run(folder):
+        return 0.0
+    with Store.reading(folder) as store:
+        return Budget.resumed(None, store).spent

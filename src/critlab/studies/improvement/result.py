@@ -1,0 +1,160 @@
+"""The frozen candidate as its run stores it, and what the held-out tasks say of it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from critlab.design.differences import some
+from critlab.design.outline import estimate_tokens
+from critlab.results.run import Run
+from critlab.stats.margins import Gate, Matches, gate_of, interval_on_these_tasks, trials_to_decide
+from critlab.stats.significance import ALPHA
+from critlab.stats.stopping import unplanned_factor
+from critlab.stats.tallies import Pair, as_graded, paired
+from critlab.stats.wording import points, span
+from critlab.store.records import tupled
+from critlab.studies.improvement.search import ORIGINAL, Decision
+from critlab.studies.parts import Part
+
+KIND = "improvement"
+SHORTER = "shorter"
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """What the search chose. It is stored before any held-out task is run, and never changes after that."""
+
+    decisions: tuple[Decision, ...]
+    """One for each rule, in the guidance's order. A rule's `tasks` are all those that test it."""
+    original: dict[str, str]
+    shorter: dict[str, str]
+    margin: float
+    searched: tuple[str, ...]
+    earlier_uses: tuple[str, ...] = ()
+    """The folders of the other improvements that had held out some of the same tasks."""
+
+    @classmethod
+    def of(cls, run: Run) -> Candidate:
+        stored = tupled(run.about.notes[KIND], "searched", "earlier_uses")
+        decisions = (Decision(**each | {"rule": Part.from_dict(each["rule"])}) for each in stored.pop("decisions"))
+        return cls(tuple(decisions), **stored)
+
+    def as_notes(self) -> dict[str, Any]:
+        return {"kind": KIND, KIND: asdict(self)}
+
+    @property
+    def cut(self) -> list[Part]:
+        return [decision.rule for decision in self.decisions if decision.fate == "cut"]
+
+
+@dataclass(frozen=True)
+class ImprovementResult:
+    """Whether a shorter guidance was proved no worse. Only its figures on the held-out tasks are a result.
+
+    ```python
+    if result.proved:
+        print(result.sentence, result.shorter["instructions.md"])
+    ```
+    """
+
+    _candidate: Candidate = field(repr=False)
+    run: Run | None = None
+    """That of the held-out tasks; None if no rule could go, so that they were not used."""
+    gate: Gate = "undecided"
+    held_out: int = 0
+    """How many tasks the figures are from."""
+    difference: float | None = None
+    """The shorter guidance's pass rate less the original's."""
+    interval: tuple[float, float] | None = None
+    """At 95% on those tasks, allowing for any extra looks, with the n/a at their worst for each end."""
+    trials_needed: int | None = None
+    """About how many trials of each would decide an undecided gate."""
+    warnings: tuple[str, ...] = ()
+    patch: Path | None = None
+    """`shorter.patch` if it was proved, else `unproved.patch`."""
+    patch_root: Path | None = None
+    """The folder in which to apply it; None for an agent's instructions."""
+
+    @property
+    def proved(self) -> bool:
+        return self.gate == "not_worse"
+
+    @property
+    def decisions(self) -> tuple[Decision, ...]:
+        """Each rule's `fate` (cut, kept or untested), and `why`."""
+        return self._candidate.decisions
+
+    @property
+    def shorter(self) -> dict[str, str]:
+        """The shorter text, by file. An agent's instructions are `instructions.md`."""
+        return self._candidate.shorter
+
+    @property
+    def tokens(self) -> tuple[int, int]:
+        """An estimate for the guidance, before and after."""
+        before, after = (sum(map(estimate_tokens, each.values())) for each in (self._candidate.original, self.shorter))
+        return before, after
+
+    @property
+    def saving(self) -> float:
+        return 1 - self.tokens[1] / self.tokens[0]
+
+    @property
+    def sentence(self) -> str:
+        if self.run is None:
+            return "Nothing was proved: the search found no rule that can go. The held-out tasks were not used."
+        saving = f"{math.floor(100 * self.saving + 1e-9) or 'under 1'}% fewer tokens"
+        margin = f"{100 * self._candidate.margin:g} points"
+        tasks = f"{self.held_out:,} held-out task{'s' * (self.held_out != 1)}"
+        reused = ", which were used before" * bool(self._candidate.earlier_uses)
+        if self.interval is None or self.difference is None or self.run.missing():
+            return "Nothing was proved: the held-out tasks have not all been run and graded."
+        figures = f"{points(self.difference)} points, 95% interval {span(self.interval)}"
+        if self.proved:
+            return f"{saving[0].upper()}{saving[1:]}, and no worse than {margin} on {tasks}{reused} ({figures})."
+        how = "is" if self.gate == "worse" else "could be"
+        return f"Nothing was proved: with {saving}, it {how} more than {margin} worse on {tasks}{reused} ({figures})."
+
+
+def result_of(run: Run, cut: str | None = None, candidate: Candidate | None = None) -> ImprovementResult:
+    """`candidate` is the stored one, given by a caller who has it from before secrets were erased."""
+    candidate = candidate or Candidate.of(run)
+    # Tasks that were taken out of the suite still count, or dropping those that fell would prove anything.
+    pairs, looks = paired(run.grid(cut), ORIGINAL, SHORTER), run.looks().raises + 1
+    level = ALPHA if looks == 1 else ALPHA / unplanned_factor(looks)
+    interval, graded = interval_on_these_tasks(pairs.values(), level), as_graded(pairs.values())
+    gate = "undecided" if run.missing() or run.has_unfinished_cut else gate_of(interval, candidate.margin)
+    next_level = ALPHA / unplanned_factor(looks + 1)
+    return ImprovementResult(
+        candidate,
+        run,
+        gate,
+        len(pairs),
+        Matches.of(graded).difference if graded else None,
+        interval,
+        trials_to_decide(pairs.values(), candidate.margin, next_level) if gate == "undecided" else None,
+        (*reuse_warnings(candidate.earlier_uses), *_hidden_falls(candidate, pairs)),
+    )
+
+
+def reuse_warnings(earlier: tuple[str, ...] | list[str]) -> list[str]:
+    if not earlier:
+        return []
+    return [
+        f"This is use {len(earlier) + 1} of these held-out tasks (before: {some(earlier)}). Each use is another "
+        "chance to pass by luck, so the 95% no longer holds. Write new tasks for a clean proof."
+    ]
+
+
+def _hidden_falls(candidate: Candidate, pairs: dict[str, Pair]) -> list[str]:
+    """A mean over many tasks can hide the fall of one rule's."""
+    warnings: list[str] = []
+    for rule in candidate.cut:
+        own = [pairs[task] for task in rule.tasks if task in pairs]
+        interval = interval_on_these_tasks(own, ALPHA / len(candidate.cut))
+        if interval and interval[1] < 0:
+            warnings.append(f"The held-out tasks of {rule.id} did worse ({span(interval)} points): keep that rule.")
+    return warnings
