@@ -280,3 +280,36 @@ def test_an_ablation_edits_too(repo, heard, cli):
         for attempt in critlab.Run.open(next(repo.rglob("run.sqlite")).parent).attempts()
     }
     assert (outcomes.pop("guided"), list(outcomes.values())) == ("pass", ["fail"])
+
+
+def test_a_model_that_calls_no_tools_edits_by_sending_back_whole_files(repo, cli, monkeypatch):
+    heard = []
+
+    def reply(messages, info):
+        heard.append((messages[-1].parts[-1].content, info.function_tools))
+        files = [{"path": "value", "content": "42\n"}, {"path": "../escaped", "content": "x"}]
+        edits = {"files": files, "commands": ["cat value"], "summary": "Made it 42."}
+        return ModelResponse([ToolCallPart(info.output_tools[0].name, edits)])
+
+    monkeypatch.setattr("critlab.subjects.guided.choose_model", lambda name: FunctionModel(reply))
+    monkeypatch.setattr("critlab.subjects.guided.calls_tools", lambda model: False)
+    write_files(repo, {"suite/suite.yaml": SUITE.replace("Make it 42.", "Make `value` 42.")})
+    assert passes(cli("run", "suite", "--model", "test", "--json")) == {"cold": 1, "guided": 1}
+    assert all("41" in prompt and "MARK_untouched" not in prompt and not tools for prompt, tools in heard)
+    answer = next(critlab.Run.open("runs/suite").attempts()).answer
+    assert (answer.text, answer.changes) == ("Made it 42.", {"value": critlab.Change("42\n")})
+    assert [event.status for event in answer.tool_events] == ["ok", "failed", "ok"]
+
+
+def test_in_a_screen_git_shows_an_agent_only_the_guidance_that_it_was_dealt(repo, cli, monkeypatch):
+    def reply(messages, info):
+        call = ToolCallPart(
+            "run_command", {"command": "git status --short; git log -p; git cat-file --batch-all-objects --batch"}
+        )
+        return ModelResponse([call if len(messages) == 1 else TextPart(messages[-1].parts[-1].content)])
+
+    monkeypatch.setattr("critlab.subjects.guided.choose_model", lambda name: FunctionModel(reply))
+    assert cli("ablate", "suite", "--screen", "-n", 4, "--model", "test", "--out", "runs/screen").exit_code == 0
+    seen = [attempt.answer.text for attempt in critlab.Run.open("runs/screen").attempts()]
+    assert all(text.startswith("Exit code 0.\ncommit ") and "+MARK_untouched" in text for text in seen)
+    assert sum("MARK_rule" in text for text in seen) == 2
