@@ -64,7 +64,8 @@ def command(
     Give --out the folder of the suite's run: its answers are reused, and its report gains the result. The same
     command resumes. With --screen, the trials are a multiple of 4, by default from 8 to 20.
     """
-    from critlab.reports import ablation as report, run as run_report, shortening_plans
+    from critlab.reports import ablation as report, run as run_report
+    from critlab.reports.shortening import plans
     from critlab.reports.terminal import show
     from critlab.results.summary import summarise
     from critlab.studies.ablation.design import Ablation, trials_to_screen
@@ -82,9 +83,9 @@ def command(
     folder = out / ablation.design.folder_name if apart else ablation.folder(out)
     plan = ablation.plan(out, folder, retry_na=settings.retry_na)
     if settings.dry_run and as_json:
-        print_json(shortening_plans.ablation_json(ablation, plan))
+        print_json(plans.ablation_json(ablation, plan))
     else:
-        show(shortening_plans.of_ablation(ablation, plan, listed=settings.dry_run), stderr=not settings.dry_run)
+        show(plans.of_ablation(ablation, plan, listed=settings.dry_run), stderr=not settings.dry_run)
     if settings.dry_run:
         return
 

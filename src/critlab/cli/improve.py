@@ -68,8 +68,9 @@ def command(
     Exits with 0 if it is proved no worse, 1 if it is worse or no rule can go, and 3 if that is undecided.
     """
     from critlab.errors import InputError
-    from critlab.reports import improvement as report, run as run_report, shortening_plans
+    from critlab.reports import run as run_report
     from critlab.reports.document import Paragraph
+    from critlab.reports.shortening import improvement as report, plans
     from critlab.reports.terminal import show
     from critlab.studies.improvement.improvement import Improvement
     from critlab.suites.suite import Suite
@@ -91,7 +92,7 @@ def command(
     if settings.dry_run and as_json:
         print_json(asdict(plan))
     else:
-        show(shortening_plans.of_improvement(improvement, plan), stderr=not settings.dry_run)
+        show(plans.of_improvement(improvement, plan), stderr=not settings.dry_run)
     if plan.problem:
         raise InputError(plan.problem)
     if settings.dry_run:

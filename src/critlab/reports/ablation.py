@@ -1,10 +1,9 @@
-"""An ablation's result. It is the `ReportSection` of its own run, and a part of the report of the run that holds it."""
+"""An ablation's result. It is the report of its own run, and a part of the report of the run that holds it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import partial
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 from critlab.reports.document import Block, Heading, Paragraph, Table, Tone
 from critlab.reports.figures import UNKNOWN, counted, number, p_figure, passes, signed_points, spanned
@@ -13,11 +12,6 @@ from critlab.results.run import Run
 from critlab.stats.tallies import Tally
 from critlab.studies.ablation.record import Design, is_only_an_ablation
 from critlab.studies.ablation.results import Finding, Worth, ablations_of, findings
-
-if TYPE_CHECKING:
-    from critlab.reports.claims.scope import Quantity, Scope
-    from critlab.reports.claims.values import Value
-    from critlab.reports.html.parts import Chart, Section
 
 _ORDER: tuple[Worth, ...] = get_args(Worth)
 _TONES: dict[Worth, Tone] = dict(zip(_ORDER, ("good", "bad", "warning", "plain", "quiet"), strict=True))
@@ -55,38 +49,11 @@ def as_json(run: Run, cut: str | None) -> dict[str, Any]:
     }
 
 
-def illustrate(run: Run, cut: str | None, sections: list[Section]) -> tuple[Chart, list[Section]]:
-    from critlab.reports.html import charts  # It imports matplotlib.
-
-    design = Design.of(run)
-    results = {"earns its place": "helps", "hurts": "hurts"}
-    rows = [
-        charts.Row(each.part.id, results.get(each.worth, "inconclusive"), each.effect, each.interval)
-        for each in _ranked(findings(run, cut))
-        if each.effect is not None
-    ]
-    return charts.effects(f"What each {design.unit} adds", rows, "doing without it"), sections
-
-
-def quantities() -> dict[str, Quantity]:
-    from critlab.reports.claims.scope import Quantity, known
-
-    def count(worth: Worth | None, scope: Scope) -> Value:
-        found = findings(scope.summary.runs[0], scope.figures.cut)
-        return known(sum(worth in (None, finding.worth) for finding in found), "count")
-
-    names = dict(zip(("parts", "earning", "hurting", "idle", "unsettled"), (None, *_ORDER), strict=False))
-    return {
-        name: Quantity(f"ablation: the sections or rules{f' marked {worth}' * bool(worth)}", partial(count, worth))
-        for name, worth in names.items()
-    }
-
-
 def _others(run: Run) -> list[Run]:
     return [each for each in ablations_of(run) if each is not run or not is_only_an_ablation(run)]
 
 
-def _ranked(found: Sequence[Finding]) -> list[Finding]:
+def ranked(found: Sequence[Finding]) -> list[Finding]:
     return sorted(found, key=lambda finding: _ORDER.index(finding.worth))
 
 
@@ -106,7 +73,7 @@ def _totals(design: Design, found: Sequence[Finding]) -> Paragraph:
 def _details(run: Run, design: Design, found: Sequence[Finding]) -> Iterator[Block]:
     unit = design.unit
     columns = (unit, "tokens", "with", "without", "effect", "95% interval", "p", "verdict")
-    yield Table(columns, [_row(finding) for finding in _ranked(found)])
+    yield Table(columns, [_row(finding) for finding in ranked(found)])
     notes = [
         f"With and without: passes out of graded answers. The effect is the points of pass rate that the {unit} adds "
         f"on its tasks. Its interval is for that {unit} alone, and p is corrected for all that were tested. Tokens "

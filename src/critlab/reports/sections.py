@@ -51,5 +51,5 @@ def all_sections() -> list[ReportSection]:
 
 @cache
 def _registered() -> list[EntryPoint]:
-    own = (EntryPoint(kind, f"critlab.reports.{kind}", _GROUP) for kind in ("ablation", "improvement"))
+    own = (EntryPoint(kind, f"critlab.reports.shortening.{kind}", _GROUP) for kind in ("ablation", "improvement"))
     return [*own, *entry_points(group=_GROUP)]

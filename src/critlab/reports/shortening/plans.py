@@ -73,8 +73,8 @@ def ablation_json(ablation: Ablation, plan: Plan) -> dict[str, Any]:
 def of_improvement(improvement: Improvement, plan: ImprovementPlan) -> Iterator[Block]:
     trials, rules = improvement.experiment.trials, counted(len(plan.to_try) + len(plan.untested), "rule")
     yield Paragraph(
-        f"Trying to do without {len(plan.to_try)} of {rules}, on {counted(len(plan.search), 'task')}. The other "
-        f"{len(plan.held_out)} are held out for the proof, with {counted(trials, 'trial')} each.",
+        f"Trying to do without {len(plan.to_try)} of {rules}, on {counted(len(plan.search), 'task')}. The proof "
+        f"is on {counted(len(plan.held_out), 'held-out task')}, with {counted(trials, 'trial')} each.",
         "strong",
     )
     for why, count in Counter(plan.untested.values()).most_common():

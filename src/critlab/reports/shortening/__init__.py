@@ -1,0 +1,1 @@
+"""The plans and results of `ablate` and `improve`."""
