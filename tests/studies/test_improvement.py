@@ -81,7 +81,18 @@ def test_idle_harmful_and_repeated_rules_are_cut_and_the_rest_stay(improve, proj
     assert (project / "CLAUDE.md").read_text() == RULES
     subprocess.run(["git", "apply", result["patch"]], check=True)
     assert (project / "CLAUDE.md").read_text() == SHORTER
-    assert "Choose another run folder" in cli("improve", "suite", "--out", "out").stderr
+
+
+def test_a_suite_goes_on_working_once_its_patch_is_applied(improve, project, cli):
+    options = small(project, ("idle", "needed"))
+    suite = project / "suite/suite.yaml"
+    suite.write_text(suite.read_text().replace("RULE idle", "'CLAUDE.md#style/rule-idle'"))
+    subprocess.run(["git", "apply", improve(*options)["patch"]], check=True)
+    assert "Choose another run folder" in cli("improve", "suite", "--out", "out", *options).stderr
+    for command in (("check",), ("ablate", "--dry-run"), ("improve", "--dry-run", *options)):
+        result = cli(*command, "suite")
+        assert result.exit_code == 0
+        assert "Tasks name rules that the guidance lacks: CLAUDE.md#style/rule-idle." in result.stdout
 
 
 @pytest.mark.parametrize(("encoding", "end"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("cp1252", "\n")])

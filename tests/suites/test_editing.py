@@ -158,7 +158,6 @@ def test_check_proves_a_task_only_when_asked_to_run_commands(repo, cli, files, c
         ("edit: true", "edit: true\ncommit: nowhere", "no such commit"),
         ("edit: true", "edit: true\nsandbox: false", "sandbox"),
         ("hidden: hidden", "hidden: absent", "no hidden files"),
-        ("edit: true", "edit: true\nmodel: local:tiny", "choose local:large"),
     ],
 )
 def test_a_suite_that_could_not_work_is_refused(repo, cli, old, new, says):

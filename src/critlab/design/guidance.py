@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from critlab.design.differences import some
 from critlab.design.outline import Section as Section, slug, split as split, split_rules as split_rules, wording
 from critlab.design.task import Task
 from critlab.errors import InputError
@@ -24,10 +25,17 @@ class Coverage:
     """By the id of a section or a rule, the tasks that name it, a part of it, or something that holds it."""
     tests: dict[str, tuple[str, ...]]
     """By a rule's id, the tasks that single it out. One that names a heading over many rules may test only one."""
+    gone: tuple[str, ...] = ()
+    """The ids of rules that tasks name and their file lacks. Such tasks outlive a rule that `improve` has cut."""
 
     @property
     def uncovered(self) -> list[Section]:
         return [section for section in self.sections if not self.tasks[section.id]]
+
+    @property
+    def warnings(self) -> list[str]:
+        said = f"Tasks name rules that the guidance lacks: {some(self.gone)}. If one was reworded, give its new id."
+        return [said] * bool(self.gone)
 
     def rules_of(self, part: Section) -> list[Section]:
         return [rule for rule in self.rules if part.id in (rule.id, rule.within)]
@@ -49,15 +57,20 @@ def coverage(tasks: Iterable[Task], workspaces: Iterable[Workspace]) -> Coverage
     all_sections, all_rules = ({p.id: p for space in spaces for p in parts(space)} for parts in (sections, rules))
     concerning: dict[str, dict[str, None]] = {id: {} for id in (*all_sections, *all_rules)}
     testing: dict[str, dict[str, None]] = {id: {} for id in all_rules}
+    known, files = list(all_rules.values()), {file for space in spaces for file in space.guidance}
+    gone: dict[str, None] = {}
     for task in tasks:
         for name in task.sections:
-            meant = named(name, list(all_rules.values()), f"Task {task.id}")
+            file, _, place = name.partition("#")
+            is_an_id = file in files and "/" in place
+            if not (meant := (_meant if is_an_id else named)(name, known, f"Task {task.id}")):
+                gone[name] = None
             for rule in meant:
                 concerning[rule.id][task.id] = concerning[rule.within or rule.id][task.id] = None
                 if len(meant) == 1 or name.endswith(("/*", "#*")):
                     testing[rule.id][task.id] = None
     by_part, by_rule = ({id: tuple(ids) for id, ids in each.items()} for each in (concerning, testing))
-    return Coverage(tuple(all_sections.values()), tuple(all_rules.values()), by_part, by_rule)
+    return Coverage(tuple(all_sections.values()), tuple(all_rules.values()), by_part, by_rule, tuple(gone))
 
 
 def named(name: str, known: Sequence[Section], asker: str) -> list[Section]:
@@ -66,18 +79,11 @@ def named(name: str, known: Sequence[Section], asker: str) -> list[Section]:
     A name is a file, a heading with all under it, `HEADING/top` for that less its subsections, or a rule's first
     words, alone or after `HEADING/`. A last `/*` says that a task tests each of the rules.
     """
-    whole = re.sub(r"[/#]\*$", "", name)
-    head, _, tail = whole.rpartition("/")
-    found = [rule for rule in known if rule.id == whole] or _under(whole, known, asker)
-    if not found and (nearby := _under(head, known, asker) if head else []):
-        found = _own_rules(head, nearby) if tail == "top" else _opening_with(tail, nearby, asker)
-    if not found and "-" in slug(whole):
-        found = _opening_with(whole, known, asker)
-    if not found:
+    if not (found := _meant(name, known, asker)):
         ids = list(dict.fromkeys(rule.within or rule.id for rule in known))
         close = difflib.get_close_matches(name, [*ids, *(rule.id for rule in known)], n=1, cutoff=0.4)
         hint = f"Did you mean {close[0]}?" if close else f"Its sections are: {', '.join(ids[:20]) or 'none'}."
-        raise InputError(f"{asker}: the guidance has no section {name!r}. {hint}")
+        raise InputError(f"{asker}: the guidance has no section {name!r}. {hint} If it was cut, take the name out.")
     return found
 
 
@@ -97,6 +103,17 @@ def hide_paths(clue: str, guidance: Collection[str]) -> str:
     if source and points_to(source[1], guidance):
         clue = clue[source.end() :]
     return re.sub(r"\S+", lambda word: "the guidance" if points_to(word[0], guidance) else word[0], clue)
+
+
+def _meant(name: str, known: Sequence[Section], asker: str) -> list[Section]:
+    whole = re.sub(r"[/#]\*$", "", name)
+    head, _, tail = whole.rpartition("/")
+    found = [rule for rule in known if rule.id == whole] or _under(whole, known, asker)
+    if not found and (nearby := _under(head, known, asker) if head else []):
+        found = _own_rules(head, nearby) if tail == "top" else _opening_with(tail, nearby, asker)
+    if not found and "#" not in whole and "-" in slug(whole):
+        found = _opening_with(whole, known, asker)
+    return found
 
 
 def _under(name: str, known: Sequence[Section], asker: str) -> list[Section]:

@@ -63,6 +63,7 @@ def blocks(results: Sequence[Checked], coverages: dict[str, Coverage], run: str 
         yield from _to_read(_near_misses(results), run)
     for suite, coverage in coverages.items():
         yield from _uncovered(suite, coverage)
+        yield from (Paragraph(text, "warning") for text in coverage.warnings)
     if any(finding.severity == "hole" for result in results for finding in result.findings):
         yield Paragraph("A hole is a way for a wrong answer to pass, or a check that no example tests.", "quiet")
     failed = sum(not result.passed for result in results)

@@ -33,6 +33,7 @@ class Ablation:
 
     experiment: Experiment
     design: Design
+    warnings: Sequence[str] = ()
 
     @classmethod
     def of(
@@ -77,7 +78,7 @@ class Ablation:
             left_for_later=[*source.left_for_later, *(task.id for task in source.tasks if task.id not in needed)],
             notes={**source.notes, **design.as_notes()},
         )
-        return cls(experiment, design)
+        return cls(experiment, design, guided.coverage.warnings)
 
     @property
     def full(self) -> Arm:
@@ -96,7 +97,9 @@ class Ablation:
         reused = sum(not (retry_na and attempt.answer.na_reason) for attempt in self._reusable(out, folder))
         left = plan.attempts - reused
         cost = plan.cost and plan.cost * left / plan.attempts
-        return replace(plan, attempts=left, stored=plan.stored + reused, cost=cost)
+        return replace(
+            plan, attempts=left, stored=plan.stored + reused, cost=cost, warnings=[*plan.warnings, *self.warnings]
+        )
 
     def reuse(self, out: Path, folder: Path) -> None:
         """Copy in the answers that the A/B run in `out` has already paid for."""

@@ -123,7 +123,11 @@ class Improvement:
             stored,
             least,
             most,
-            [*warnings, *reuse_warnings(frozen.earlier_uses if frozen else self._earlier_uses(out, split))],
+            [
+                *warnings,
+                *self._guided.coverage.warnings,
+                *reuse_warnings(frozen.earlier_uses if frozen else self._earlier_uses(out, split)),
+            ],
             None if frozen else self._problem(split, has_rules=bool(rules)),
         )
 
