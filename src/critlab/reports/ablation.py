@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 from critlab.reports.document import Block, Heading, Paragraph, Table, Tone
 from critlab.reports.figures import UNKNOWN, counted, number, p_figure, passes, signed_points, spanned
-from critlab.reports.marked_files import marked_files
+from critlab.reports.marked_files import Mark, marked_files
 from critlab.results.run import Run
 from critlab.stats.tallies import Tally
 from critlab.studies.ablation.record import Design, is_only_an_ablation
@@ -92,7 +92,7 @@ def _details(run: Run, design: Design, found: Sequence[Finding]) -> Iterator[Blo
             "false verdict more likely than its p says.",
             "warning",
         )
-    yield from marked_files(design.texts, ((f.part, f.worth, _note(f), _TONES[f.worth]) for f in found))
+    yield from marked_files(design.texts, (Mark(f.part, f.worth, _note(f), _TONES[f.worth]) for f in found))
 
 
 def _note(finding: Finding) -> str:

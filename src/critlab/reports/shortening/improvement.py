@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, get_args
 from critlab.reports import run as run_report
 from critlab.reports.document import Block, Heading, Paragraph, Table, Tone
 from critlab.reports.figures import counted, number
-from critlab.reports.marked_files import marked_files
+from critlab.reports.marked_files import Mark, marked_files
 from critlab.results.run import Run
 from critlab.results.summary import summarise
 from critlab.studies.improvement.result import SHORTER, Candidate, ImprovementResult, result_of
@@ -26,7 +26,7 @@ _TONES: dict[Fate, Tone] = {"cut": "bad", "kept": "good", "untested": "quiet"}
 
 def blocks(run: Run, cut: str | None) -> list[Block]:
     result, original = result_of(run, cut), Candidate.of(run).original
-    marks = ((d.rule, d.fate, f"{d.why}; {number(d.rule.tokens)} tokens", _TONES[d.fate]) for d in result.decisions)
+    marks = (Mark(d.rule, d.fate, f"{d.why}; {number(d.rule.tokens)} tokens", _TONES[d.fate]) for d in result.decisions)
     return [*of_result(result), *marked_files(original, marks), *run_report.arms(summarise([run], cut))]
 
 
