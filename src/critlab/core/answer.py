@@ -13,6 +13,13 @@ from critlab.core.verdict import NaReason
 ERASED = "A key was erased from the stored answer."
 
 
+def json_text(value: object) -> str:
+    """A pydantic model, a dataclass or any other value as the JSON that an `Answer` holds of it."""
+    from pydantic_core import to_json
+
+    return to_json(value, bytes_mode="base64", inf_nan_mode="strings", fallback=str).decode()
+
+
 @dataclass(frozen=True, slots=True)
 class Usage:
     """Tokens and calls, summed over an attempt."""
@@ -90,9 +97,7 @@ class Answer:
 
     def __post_init__(self) -> None:
         if self.output is not None:
-            from pydantic_core import to_json
-
-            written = to_json(self.output, bytes_mode="base64", inf_nan_mode="strings", fallback=str).decode()
+            written = json_text(self.output)
             object.__setattr__(self, "output", json.loads(written))
             object.__setattr__(self, "text", self.text or (self.output if isinstance(self.output, str) else written))
         if self.changes:

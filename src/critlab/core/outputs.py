@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast, get_args
 
-from critlab.core.answer import Answer
+from critlab.core.answer import Answer, json_text
 from critlab.core.finishing import finish_reason_of
 from critlab.core.messages import last_response, tool_events
 
@@ -77,7 +77,7 @@ def as_type(kind: Any, data: Any) -> Any:
 
 def as_json(value: object) -> Any:
     """Any value as JSON data."""
-    return value if isinstance(value, str | None) else json.loads(output_text(value))
+    return value if isinstance(value, str | None) else json.loads(json_text(value))
 
 
 def _type_note(output: Any) -> dict[str, Any]:
@@ -91,12 +91,7 @@ def _type_note(output: Any) -> dict[str, Any]:
 
 def output_text(output: object) -> str:
     """The text that a judge sees: a text output as it is, and any other as JSON."""
-    if isinstance(output, str | None):
-        return output or ""
-
-    from pydantic_core import to_json
-
-    return to_json(output, bytes_mode="base64", inf_nan_mode="strings", fallback=str).decode()
+    return (output or "") if isinstance(output, str | None) else json_text(output)
 
 
 def is_pause(output: object) -> bool:

@@ -15,9 +15,8 @@ REDACTED = "[redacted]"
 
 _SECRET_NAME = re.compile(r"(?:^|_)(?:API_?KEY|KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
 # A short value, a word or a number is a placeholder such as "ollama" or "postgres": erasing it would change grades.
-_PLACEHOLDER = re.compile(
-    r".{0,7}|[A-Za-z]{0,15}|\d{0,15}"
-)  # SORT_KEY=created_at is a setting. Under a name that says more than KEY, the same value is taken for a secret.
+_PLACEHOLDER = re.compile(r".{0,7}|[A-Za-z]{0,15}|\d{0,15}")
+# SORT_KEY=created_at is a setting. Under a name that says more than KEY, the same value is taken for a secret.
 _ANY_KEY = re.compile(r"(?!.*(?:API|ACCESS|AUTH|PRIVATE|SECRET|MASTER|SIGNING|ENCRYPTION)).*KEY", re.IGNORECASE)
 _FIELD_NAME = re.compile(r"[a-z]{1,15}(?:[_.][a-z]{1,15})*")
 

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import inspect
 import sys
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,6 +17,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 from critlab.core.calls import current_call
 from critlab.core.fingerprints import Fingerprint, fingerprint
 from critlab.core.grading import as_verdict, grade, ungradable
+from critlab.core.names import numbered
 from critlab.core.submission import Grader, Submission
 from critlab.core.threads import in_thread
 from critlab.core.verdict import NO_ASSERTION, CheckResult, Judge, Verdict
@@ -188,12 +188,8 @@ def _checks_of(name: str, verdict: Verdict) -> Sequence[CheckResult]:
 
 
 def _with_distinct_ids(checks: Sequence[CheckResult]) -> tuple[CheckResult, ...]:
-    seen = Counter[str]()
-    named: list[CheckResult] = []
-    for check in checks:
-        seen[check.id] += 1
-        named.append(check if seen[check.id] == 1 else replace(check, id=f"{check.id} ({seen[check.id]})"))
-    return tuple(named)
+    ids = numbered([check.id for check in checks])
+    return tuple(check if check.id == id else replace(check, id=id) for check, id in zip(checks, ids, strict=True))
 
 
 def _has(source: object, method: str) -> bool:

@@ -12,6 +12,7 @@ from pydantic.alias_generators import to_camel
 
 from critlab.core.answer import Answer, Usage
 from critlab.core.digests import digest
+from critlab.core.names import numbered
 from critlab.core.outputs import as_answer, output_text
 from critlab.core.verdict import CheckResult, Verdict
 from critlab.errors import InputError
@@ -147,7 +148,7 @@ def _arm_names(results: Sequence[_Result]) -> dict[tuple[int, str, str], str]:
         provider if len(prompts) == 1 else _brief(prompt) if len(providers) == 1 else f"{provider}: {_brief(prompt)}"
         for _, provider, prompt in columns
     ]
-    return dict(zip(columns, _numbered([name or "arm" for name in names]), strict=True))
+    return dict(zip(columns, numbered([name or "arm" for name in names]), strict=True))
 
 
 def _task_ids(results: Sequence[_Result]) -> list[str]:
@@ -159,22 +160,13 @@ def _task_ids(results: Sequence[_Result]) -> list[str]:
         description if description and shared[description] == 1 else f"{description} {_brief(inputs)}".strip() or "test"
         for description, inputs, _ in distinct
     ]
-    ids = dict(zip(distinct, _numbered(names), strict=True))
+    ids = dict(zip(distinct, numbered(names), strict=True))
     return [ids[test] for test in tests]
 
 
 def _brief(text: str) -> str:
     words = " ".join(text.split())
     return words if len(words) <= 60 else f"{words[:50]}… {digest(text)[:8]}"
-
-
-def _numbered(names: Sequence[str]) -> list[str]:
-    seen = Counter[str]()
-    numbered: list[str] = []
-    for name in names:
-        seen[name] += 1
-        numbered.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    return numbered
 
 
 def _crashed(result: _Result) -> bool:
@@ -222,7 +214,7 @@ def _verdict(result: _Result, score: str | None, choices: Choices) -> Verdict | 
         return None if passed is None else Verdict("pass" if passed else "fail")
     if not result.success and grading and grading.broke:
         return Verdict("n/a", "grader_error", detail=grading.reason)
-    names = _numbered([(each := part.assertion or _Assertion()).metric or each.type for part in parts])
+    names = numbered([(each := part.assertion or _Assertion()).metric or each.type for part in parts])
     checks = tuple(
         CheckResult(name, part.passed, message="" if part.passed else part.reason or "")
         for name, part in zip(names, parts, strict=True)

@@ -7,13 +7,14 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from critlab.core.answer import ToolEvent
+from critlab.core.outputs import as_json
 from critlab.core.submission import Submission
 from critlab.core.verdict import NaReason
 from critlab.judges.patterns.compiling import Pattern
 from critlab.judges.rubrics.changes import changed_lines, chosen, edits_in, edits_of
 from critlab.judges.text.diffs import Edit
 from critlab.judges.text.reading import CHANGE_SCOPES, RECORD_SCOPES, Lens, Reading, View, normalise
-from critlab.judges.text.structured import ABSENT, as_data, compact, field_of, parsed, spelt, strings_in, with_strings
+from critlab.judges.text.structured import ABSENT, compact, field_of, parsed, spelt, strings_in, with_strings
 
 _WHOLE = Lens("full", (), False, False)
 
@@ -158,7 +159,7 @@ class AttemptReading:
     def _expected(self, path: str | None) -> Any:
         if self._submission.expected_output is None:
             raise Unknown("there is no `expected_output` to compare with.")
-        expected = as_data(self._submission.expected_output)
+        expected = as_json(self._submission.expected_output)
         if not path:
             return expected
         whole = spelt(expected) if isinstance(expected, str) else expected

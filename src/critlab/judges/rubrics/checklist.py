@@ -16,7 +16,7 @@ from critlab.errors import InputError
 from critlab.judges.patterns.compiling import RunawayError, compile_pattern
 from critlab.judges.patterns.syntax import Dialect
 from critlab.judges.rubrics.attempts import Aim, AttemptReading, Lacking, Unknown
-from critlab.judges.rubrics.checks import Check, RubricError, as_json, unmet_expectation
+from critlab.judges.rubrics.checks import Check, RubricError, stored_setting, unmet_expectation
 from critlab.judges.rubrics.evidence import Rule, advised
 from critlab.judges.rubrics.examples import Example, ExampleReading
 from critlab.judges.rubrics.rules import rule_for
@@ -185,7 +185,7 @@ class Checklist:
 
     def to_dict(self) -> dict[str, Any]:
         """The rubric as JSON data, in the form of a rubric file."""
-        data = {"name": self.name} | {key: as_json(value) for key, value in self._settings().items()}
+        data = {"name": self.name} | {key: stored_setting(value) for key, value in self._settings().items()}
         data["checks"] = [check.to_dict() for check in self.checks]
         examples = {
             label: [e.to_json() for e in self.examples(label)] for label in ("good", "bad") if data.pop(label, 0)

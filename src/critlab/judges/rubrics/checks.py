@@ -144,7 +144,7 @@ class Check:
 
     def to_dict(self) -> dict[str, Any]:
         """The check as a rubric file has it. A function or a model appears by name only."""
-        return {key: as_json(value) for key, value in self._given().items()}
+        return {key: stored_setting(value) for key, value in self._given().items()}
 
     def _given(self) -> dict[str, Any]:
         return {f.name: value for f in fields(self) if (value := getattr(self, f.name)) is not f.default}
@@ -158,7 +158,7 @@ def _is_async(function: object) -> bool:
     return any(inspect.iscoroutinefunction(call) or inspect.isasyncgenfunction(call) for call in calls)
 
 
-def as_json(value: Any) -> Any:
+def stored_setting(value: Any) -> Any:
     if callable(value):
         return f"{value.__module__}.{getattr(value, '__qualname__', type(value).__qualname__)}"
     return [*value] if isinstance(value, tuple) else value

@@ -9,13 +9,14 @@ from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import Any, cast
 
 from critlab.core.answer import Answer, ToolEvent
+from critlab.core.outputs import as_json
 from critlab.core.submission import Submission
 from critlab.judges.rubrics.attempts import Aim, AttemptReading, Lacking, tool_line
-from critlab.judges.rubrics.checks import RubricError, as_json, unmet_expectation
+from critlab.judges.rubrics.checks import RubricError, stored_setting, unmet_expectation
 from critlab.judges.text.diffs import Edit, read_diff, write_diff
 from critlab.judges.text.fences import with_line_feeds
 from critlab.judges.text.reading import CHANGE_SCOPES, normalise
-from critlab.judges.text.structured import ABSENT, as_data, compact, parsed
+from critlab.judges.text.structured import ABSENT, compact, parsed
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,8 @@ class Example:
         settled = {
             "fails": _several(self.fails),
             "commands": _several(self.commands),
-            "output": as_data(self.output),
-            "expected_output": as_data(self.expected_output),
+            "output": as_json(self.output),
+            "expected_output": as_json(self.expected_output),
             "tools": tuple(tool_line(_call(given)) for given in _several(self.tools)),
         }
         for key, value in settled.items():
@@ -85,7 +86,7 @@ class Example:
 
     def to_json(self) -> str | dict[str, Any]:
         """The example as a rubric file has it."""
-        given = {f.name: as_json(value) for f in fields(self) if (value := getattr(self, f.name)) != f.default}
+        given = {f.name: stored_setting(value) for f in fields(self) if (value := getattr(self, f.name)) != f.default}
         if given.keys() <= {"text"}:
             return self.text
         return {"text": "", **given} if given.keys() <= {"fails", "note", "expected_output"} else given
@@ -121,5 +122,5 @@ def _call(given: object) -> ToolEvent:
         return ToolEvent(name, "other", rest, arguments=None if arguments is ABSENT else arguments)
     if isinstance(given, Mapping) and len(call := cast("Mapping[str, Any]", given)) == 1:
         [(name, arguments)] = call.items()
-        return ToolEvent(name, "other", "", arguments=as_data(arguments))
+        return ToolEvent(name, "other", "", arguments=as_json(arguments))
     raise RubricError(f"a tool call is a name, or {{name: arguments}}, and this is {given!r}.", ("tools",))

@@ -21,15 +21,6 @@ _INDEX = re.compile(r"-?[0-9]{1,9}")
 _WORDS = {"true": True, "false": False, "null": None, "none": None, "": None}
 
 
-def as_data(value: object) -> Any:
-    """A pydantic model, a dataclass or any other value as the JSON data that an `Answer` would hold."""
-    if isinstance(value, str | int | None):
-        return value
-    from pydantic_core import to_json
-
-    return json.loads(to_json(value, bytes_mode="base64", inf_nan_mode="strings", fallback=str))
-
-
 def compact(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
 
