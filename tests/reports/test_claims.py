@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from critlab.reports.claims import numbers
+from critlab.reports.claims.calibrations import AGREEMENTS
 from critlab.reports.claims.quantities import QUANTITIES
 from critlab.results.export import export_run
 from support import published
@@ -336,5 +337,35 @@ def test_density_figures_are_those_of_the_report(cli, document, findings):
 
 def test_the_manual_and_the_command_list_every_quantity(cli):
     manual, listed = (ROOT / "docs" / "claims.md").read_text(encoding="utf-8"), cli("claims", "--quantities").stdout
-    assert [name for name in QUANTITIES if name not in listed] == []
-    assert [name for name in QUANTITIES if f"`{name.split('.')[0]}" not in manual] == []
+    assert [name for name in QUANTITIES | AGREEMENTS if name not in listed] == []
+    assert [name for name in QUANTITIES | AGREEMENTS if f"`{name.split('.')[0]}" not in manual] == []
+
+
+@pytest.fixture
+def opinions(tmp_path):
+    said = [("pass", "pass")] * 3 + [("fail", "pass"), ("fail", "fail"), ("fail", "fail"), ("fail", "n/a")]
+    rows = ({"text": f"text {n}", "label": label, "verdict": verdict} for n, (label, verdict) in enumerate(said))
+    (tmp_path / "opinions.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    return "calibration=opinions.jsonl"
+
+
+def test_a_calibrations_figures_are_filled_in_and_checked(cli, document, findings, opinions):
+    marks = ("judged", "false_approvals", "false_approvals.interval", "false_rejections", "kappa")
+    path = document("; ".join(f"?<!-- claim {mark} -->" for mark in marks), source=opinions)
+    assert cli("claims", path, "--fix").exit_code == 0
+    assert re.sub("<!--.*?-->", "", body_of(path)) == "6/7; 1/3; 0.8% to 90.6%; 0/3; 0.67"
+    path.write_text(path.read_text().replace("1/3", "0/3"))
+    assert [(each["claim"], each["right"]) for each in findings(path)] == [("false_approvals", "1/3")]
+
+
+@pytest.mark.parametrize(
+    ("mark", "message"),
+    [
+        ("kappa", "needs calibration=FILE"),
+        ("kappa calibration=gone.jsonl", "gone.jsonl"),
+        ("rate+kappa calibration=opinions.jsonl", "its own mark"),
+    ],
+)
+def test_a_claim_that_no_calibration_can_answer_is_refused(cli, document, opinions, mark, message):
+    result = cli("claims", document(f"It is 0.5<!-- claim {mark} -->."))
+    assert (result.exit_code, message in result.stderr) == (2, True)

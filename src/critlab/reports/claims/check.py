@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Literal
 
@@ -15,6 +15,7 @@ import regex
 from critlab.errors import InputError
 from critlab.files.text import MEGABYTE, read_text
 from critlab.reports.claims import wording
+from critlab.reports.claims.calibrations import AGREEMENTS
 from critlab.reports.claims.marks import Mark, read_marks
 from critlab.reports.claims.numbers import point_of
 from critlab.reports.claims.page import Page, Span
@@ -67,7 +68,7 @@ class _Checker:
         self.true_labels: set[Span] = set()
 
     def check(self) -> Checked:
-        page, marks = self.page, read_marks(self.page, QUANTITIES)
+        page, marks = self.page, read_marks(self.page, QUANTITIES | AGREEMENTS)
         if not marks:
             raise InputError(
                 f"{page.path} has no claims, so nothing in it is checked. Name its run with <!-- claims run=FOLDER --> "
@@ -76,7 +77,8 @@ class _Checker:
         findings: list[Finding] = []
         for mark in marks:
             try:
-                findings += self._check(mark)
+                of_calibration = AGREEMENTS.keys() & mark.reference.quantities
+                findings += self._check_calibration(mark) if of_calibration else self._check(mark)
             except InputError as error:
                 raise page.error(mark.span.end, str(error)) from None
         # A word that is right for one figure can't be rewritten for another.
@@ -111,6 +113,16 @@ class _Checker:
         # Figures that rest on doubtful verdicts are not written into anyone's document.
         doubtful = any(regrading.stale for regrading in regradings)
         yield from (replace(finding, edits=()) if doubtful else finding for finding in found)
+
+    def _check_calibration(self, mark: Mark) -> Iterator[Finding]:
+        names, file = mark.reference.quantities, mark.reference.settings.get("calibration")
+        if of_runs := [name for name in names if name not in AGREEMENTS]:
+            raise InputError(f"{of_runs[0]} is a run's quantity, and the rest a calibration's: give it its own mark.")
+        if file is None:
+            raise InputError(f"{names[0]} needs calibration=FILE, a file that `critlab calibrate --out` wrote.")
+        values = [AGREEMENTS[name].compute(self.sources.calibration(self._beside(file))) for name in names]
+        for name, value, (span, match) in zip(names, values, self._find(mark, values), strict=True):
+            yield from self._wrong_value(self.page.line(mark.span.end), name, value, span, match)
 
     def _figures(self, settings: dict[str, str]) -> Figures:
         if not self.runs and "run" not in settings:
@@ -160,26 +172,36 @@ class _Checker:
     def _findings(
         self, line: int, scope: Scope, name: str, value: Value, figure: Span, match: Match | None
     ) -> Iterator[Finding]:
-        claim, shown = " ".join(filter(None, (scope.arm_name, name))), self.page.words(figure)
+        claim = " ".join(filter(None, (scope.arm_name, name)))
+        yield from self._wrong_value(line, claim, value, figure, match, partial(self._diagnose, scope, name))
+        if not isinstance(value, Unknown):
+            yield from self._wrong_kind(line, claim, figure, QUANTITIES[name].kind(scope))
+        if name != "cut":
+            yield from self._wrong_cut(line, claim, figure, scope)
+
+    def _wrong_value(
+        self,
+        line: int,
+        claim: str,
+        value: Value,
+        figure: Span,
+        match: Match | None,
+        diagnose: Callable[[Match, Sequence[Edit]], tuple[Fault, str]] | None = None,
+    ) -> Iterator[Finding]:
+        shown = self.page.words(figure)
         if match is None:
             edits = [] if isinstance(value, Unknown) and shown != "?" else [Edit(figure, value.write(self.style))]
         else:
             edits = value.corrections(match, self.style)
         if edits:
             right = " ".join(edited(self.page.prose, edits, figure).split())
-            fault, cause = self._diagnose(scope, name, match, edits)
+            fault, cause = diagnose(match, edits) if diagnose and match else ("value", "")
             message = f"it is {right}, not {shown}{cause}." if match else f"it is {right}, and is not filled in."
             written = [Edit(self.page.as_written(edit.span), edit.text) for edit in edits]
             yield Finding(line, fault, claim, message, shown, right, written)
-        if not isinstance(value, Unknown):
-            yield from self._wrong_kind(line, claim, figure, QUANTITIES[name].kind(scope))
-        if name != "cut":
-            yield from self._wrong_cut(line, claim, figure, scope)
 
-    def _diagnose(self, scope: Scope, name: str, match: Match | None, edits: Sequence[Edit]) -> tuple[Fault, str]:
+    def _diagnose(self, scope: Scope, name: str, match: Match, edits: Sequence[Edit]) -> tuple[Fault, str]:
         """What a wrong figure is, if it is some other true figure."""
-        if match is None:
-            return "value", ""
         kind, _, measure = name.partition(".")
         other = {"modelled": "observed", "observed": "modelled"}.get(kind)
         if other and self._holds(scope, f"{other}.{measure}", match):

@@ -11,7 +11,7 @@ from difflib import get_close_matches
 
 from critlab.reports.claims.page import Grid, Page, Span
 
-_SETTINGS = ("run", "cut", "baseline", "task", "round", "slice", "labels", "base", "margin")
+_SETTINGS = ("run", "cut", "baseline", "task", "round", "slice", "labels", "base", "margin", "calibration")
 _SKIP = "-"
 # Editors curl quotation marks and paste hard spaces; a backslash is a Windows path's, not an escape.
 _AS_TYPED = str.maketrans("“”\xa0\u202f\\", '""  /')

@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from critlab.reports.claims.calibrations import AGREEMENTS
 from critlab.reports.claims.check import Checked, Finding
 from critlab.reports.claims.quantities import QUANTITIES
 from critlab.reports.claims.sources import Regrading
@@ -47,7 +48,7 @@ def as_json(documents: Sequence[Checked], fixed: Fixed) -> dict[str, Any]:
 
 
 def quantities() -> Table:
-    return Table(["quantity", "meaning"], [[name, quantity.meaning] for name, quantity in QUANTITIES.items()])
+    return Table(["quantity", "meaning"], [[name, each.meaning] for name, each in (QUANTITIES | AGREEMENTS).items()])
 
 
 def _finding(path: Path, finding: Finding) -> dict[str, Any]:

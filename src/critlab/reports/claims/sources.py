@@ -11,6 +11,8 @@ from critlab.grading.cuts import instant_verdict
 from critlab.grading.panel import GRADING_VERSION, stored_panels
 from critlab.reports.claims.scope import Figures
 from critlab.results.run import Run
+from critlab.studies.agreement import Calibration
+from critlab.studies.calibration_labels import read_labels
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,20 @@ class Sources:
     regradings: dict[tuple[str, str], Regrading] = field(default_factory=dict[tuple[str, str], Regrading])
     _runs: dict[Path, Run] = field(default_factory=dict[Path, Run])
     _figures: dict[tuple[object, ...], Figures] = field(default_factory=dict[tuple[object, ...], Figures])
+    _calibrations: dict[Path, Calibration] = field(default_factory=dict[Path, Calibration])
 
     def figures(self, paths: Sequence[Path], cut: str | None, baseline: str | None) -> Figures:
         if (key := (*paths, cut, baseline)) not in self._figures:
             self._figures[key] = Figures([self._run(path) for path in paths], cut, baseline)
         return self._figures[key]
+
+    def calibration(self, path: Path) -> Calibration:
+        """The labels and verdicts in a file that `critlab calibrate --out` wrote."""
+        if path not in self._calibrations:
+            recorded = read_labels(path, verdicts="verdict").recorded
+            assert recorded is not None
+            self._calibrations[path] = recorded
+        return self._calibrations[path]
 
     def regrade(self, figures: Figures) -> list[Regrading]:
         cited = {(run.label, run.cut(figures.cut).name): run for run in figures.runs}
