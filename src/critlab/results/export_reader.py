@@ -76,7 +76,12 @@ def restore_export(folder: Path, out: Path) -> None:
             t = document.parse(_Transcript)
             if unknown := t.verdicts.keys() - cuts:
                 raise document.error(("verdicts",), f"{MANIFEST} has no cut {min(unknown)!r}; export the run again.")
-            yield Recorded(t.attempt(), t.verdicts, t.grades)
+            attempt, was_graded = t.attempt(), any(verdict.outcome != "n/a" for verdict in t.verdicts.values())
+            if was_graded and (attempt.answer.na_reason == "empty" or "text" not in document.data["answer"]):
+                raise document.error(
+                    ("answer",), "this answer was graded, and has lost its text: restore it, or export the run again."
+                )
+            yield Recorded(attempt, t.verdicts, t.grades)
 
     restore_run(
         out,
