@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from critlab.reports.claims.decisions import ranging
 from critlab.reports.claims.scope import known
@@ -11,7 +11,8 @@ from critlab.reports.claims.values import Share, Unknown, Value
 from critlab.studies.agreement import Calibration, ErrorRate
 
 
-class Agreement(NamedTuple):
+@dataclass(frozen=True)
+class Agreement:
     meaning: str
     compute: Callable[[Calibration], Value]
 
