@@ -8,6 +8,7 @@ from functools import cached_property
 
 from critlab.analysis.metrics import METRICS, Measurements, Metric, MetricComparison, compare_metric
 from critlab.analysis.rounds import History, Look
+from critlab.analysis.rules import RuleCounts, RuleResult
 from critlab.analysis.sheets import LabelSource
 from critlab.analysis.slices import BY_CHECK, CheckCounts, Tags, by_tag, tag_names
 from critlab.errors import InputError
@@ -53,12 +54,14 @@ class Findings:
         self.baseline, self.tags, self.looks = baseline, tags, looks
         self.grid: dict[str, dict[str, Tally]] = {arm: {} for arm in arms}
         self._measurements, self._checks, self._history = Measurements(arms), CheckCounts(), History()
+        self._rules = RuleCounts(arms)
 
     def add(self, task: str, attempt: Attempt) -> None:
         outcome = None if attempt.verdict is None else attempt.verdict.outcome
         self.grid[attempt.arm].setdefault(task, Tally()).add(outcome)
         self._measurements.add(task, attempt)
         self._checks.add(task, attempt)
+        self._rules.add(task, attempt)
         if self.looks.cap:
             self._history.add(task, attempt)
 
@@ -75,6 +78,11 @@ class Findings:
     def rounds(self) -> list[Look]:
         """Empty with no stopping rule."""
         return self._history.replay([*self.grid], self.baseline, self.looks)
+
+    @cached_property
+    def rules(self) -> list[RuleResult]:
+        """Empty unless the suite has `rules`."""
+        return self._rules.results(self.baseline, self.looks)
 
     def slices(self, by: Sequence[str], metric: Metric | None = None) -> list[Slice]:
         """All are corrected as one family. A tag called `check` comes before the checks."""

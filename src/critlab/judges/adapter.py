@@ -23,7 +23,7 @@ from critlab.core.threads import in_thread
 from critlab.core.verdict import NO_ASSERTION, CheckResult, Judge, Verdict
 from critlab.errors import InputError
 from critlab.judges.exact_read import ExactRead
-from critlab.judges.rubrics.checklist import Checklist
+from critlab.judges.rubrics.checklist import DOES_NOT_APPLY, Checklist
 
 if TYPE_CHECKING:
     from typing import Protocol
@@ -161,6 +161,8 @@ def combined(verdicts: Sequence[tuple[str, Verdict]]) -> Verdict:
 
     One n/a makes the whole n/a, even beside a fail. Otherwise a broken grader would drop only the passes from a rate.
     """
+    if len(verdicts) > 1:
+        verdicts = [each for each in verdicts if each[1] != DOES_NOT_APPLY] or verdicts[:1]
     if len(verdicts) == 1:
         return verdicts[0][1]
     paid = [verdict for _, verdict in verdicts if verdict.cost is not None or verdict.model]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from critlab.analysis.findings import USUAL, Questions
 from critlab.design.differences import arm_differences
 from critlab.grading.flips import Flip
-from critlab.reports import ablation, mechanism
+from critlab.reports import ablation, mechanism, rules_followed
 from critlab.reports.decisions import findings
 from critlab.reports.document import AboutAttempt, Block, Bullets, Heading, Paragraph, Table
 from critlab.reports.figures import (
@@ -84,6 +84,7 @@ def results(summary: Summary, more_warnings: Iterable[Block] = ()) -> Iterator[B
     yield from arms(summary)
     yield from comparisons(summary)
     yield from findings.sections(summary)
+    yield from rules_followed.blocks(summary)
     yield from tasks(summary)
     yield from costs(summary)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from critlab.analysis.findings import USUAL, Questions
 from critlab.grading.flips import Flip
-from critlab.reports import ablation
+from critlab.reports import ablation, rules_followed
 from critlab.reports.decisions import findings
 from critlab.reports.decisions.findings import tally_json, with_sentence
 from critlab.reports.sections import section_for
@@ -39,6 +39,7 @@ def as_json(
             "cost_of_all_cuts": summary.all_grading.total,
         },
         **findings.as_json(summary),
+        **rules_followed.as_json(summary),
         "missing": summary.missing,
         "warnings": summary.warnings,
     }

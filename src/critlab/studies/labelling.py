@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from critlab.analysis.rules import as_written
 from critlab.core.submission import Submission
 from critlab.errors import InputError
 from critlab.files import editing
@@ -46,6 +47,8 @@ def find_attempt(run: Run, task: str, arm: str, trial: int, *, repair: bool) -> 
 def add_example(target: str, task: str, label: Label, attempt: Submission, fails: Sequence[str], note: str) -> Labelled:
     """Write the attempt as an example into a rubric's file, or into the suite that holds `task`."""
     rubric, location, in_suite = _destination(target, task)
+    in_verdicts = {as_written(check.id): check.id for check in rubric.checks}
+    fails = [in_verdicts.get(name, name) for name in fails]
     try:
         example = replace(Example.of(attempt, [rubric.aim(check) for check in rubric.checks]), fails=fails, note=note)
     except Unknown as unknown:
@@ -57,7 +60,7 @@ def add_example(target: str, task: str, label: Label, attempt: Submission, fails
             if other != label:
                 raise InputError(f"{location.path} has this answer as a {other} example. Remove it there first.")
             return Labelled(location.path, in_suite, False, problem)
-    written = example.to_json()
+    written = replace(example, fails=list(map(as_written, fails))).to_json()
     entry = {"text": written} if isinstance(written, str) else dict(reversed(written.items()))
     editing.save(editing.with_item(Document.read(location.path), (*location.place, "examples", label), entry))
     return Labelled(location.path, in_suite, True, problem)

@@ -14,6 +14,7 @@ from critlab.judges.adapter import adapt
 from critlab.judges.rubrics import rubric_file
 from critlab.judges.rubrics.rubric import Rubric
 from critlab.results.run import Run
+from critlab.suites.rules import is_visiting
 from critlab.suites.suite import FILE_NAMES, Suite
 
 
@@ -91,6 +92,11 @@ def _files(folder: Path, *, top: bool = True) -> Iterator[Path]:
 def _listed(suite: Suite) -> Iterator[Listed]:
     """Each task's rubric. The first also answers for the warnings about the rest of the suite."""
     found = [(t, each.source) for t in suite.tasks for each in adapt(t.judge, t.id) if isinstance(each.source, Rubric)]
+    # A rule's rubric is listed with its own tasks, or else once, and not with every task that it may bear on.
+    visiting = {id(rubric): (task, rubric) for task, rubric in found if is_visiting(rubric)}
+    found = [(task, rubric) for task, rubric in found if id(rubric) not in visiting]
+    at_home = {rubric.name for _, rubric in found}
+    found += [(task, rubric) for task, rubric in visiting.values() if rubric.name not in at_home]
     in_rubrics = {warning for _, rubric in found for warning in rubric.warnings}
     others, told = [warning for warning in suite.warnings if warning not in in_rubrics], set[str]()
     for task, rubric in found:

@@ -50,7 +50,7 @@ def build_subject(
 
     if effort is not None and effort not in _EFFORTS:
         raise InputError(f"The effort of {name} is one of {', '.join(_EFFORTS)}, not {effort!r}.")
-    chosen = _checked(name)
+    chosen = checked_model(name)
     if delivery == "tools" and not calls_tools(chosen):
         raise InputError(
             f"The model {name} can't use tools, which `delivery: tools` needs: "
@@ -61,7 +61,11 @@ def build_subject(
     return GuidedModel(chosen, delivery, effort, instructions, workspaces, tuple(capabilities), dict(settings))
 
 
-def _checked(name: str) -> str | Model:
+def is_program(name: str) -> bool:
+    return name.partition(":")[0] in _PROGRAMS
+
+
+def checked_model(name: str) -> str | Model:
     """The local model itself, or a hosted one's name. A wrong name is refused now; a missing key or extra can wait."""
     try:
         model = choose_model(name)

@@ -113,11 +113,12 @@ class Layout:
     def _own_files(self) -> tuple[Path, ...]:
         """The suite's file, and all that it grades with."""
         names: list[str | None] = []
-        for each in (self.spec, *self._tasks) if self.spec else ():
+        rules = self.spec.rules if self.spec else ()
+        for each in (self.spec, *self._tasks, *rules) if self.spec else ():
             names.append(each.command.hidden if isinstance(each.command, CommandEntry) else None)
-        for task in self._tasks:
-            is_file = isinstance(task.rubric, str) and Path(task.rubric).suffix.lower() in SUFFIXES
-            names += [task.reference, str(task.rubric) * is_file]
+        for each in (*self._tasks, *rules):
+            is_file = isinstance(each.rubric, str) and Path(each.rubric).suffix.lower() in SUFFIXES
+            names += [each.reference if isinstance(each, TaskEntry) else None, str(each.rubric) * is_file]
         return (self.document.path.resolve(), *dict.fromkeys(self.path(name).resolve() for name in names if name))
 
     def _guidance(self, arm: ArmEntry) -> Workspace:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from critlab.core.snapshot import File
 from critlab.design.guidance import Section, points_to, sections, split
 from critlab.errors import InputError
 from critlab.files.text import decode
@@ -21,12 +22,7 @@ _AGENT_FOLDERS = (".claude", ".agents", ".codex")
 _PASSAGE = re.compile(r"^.*\S.*\n?(?:(?![ \t]*(?:[-*+|#]|\d+[.)])[ \t]|[ \t]*(?:```|@)).*\S.*\n?)*", re.MULTILINE)
 _MARKDOWN_PATH = re.compile(r"(?<![\w./-])[\w./-]{1,200}\.md\b")
 
-_SUITE = """\
-# Does this guidance change what the agent writes?
-# critlab check .     proves the rubrics, and lists the sections that no task covers
-# critlab run .       compares the two arms; add --model claude-code:MODEL or --model codex:MODEL
-# critlab ablate .    takes one section out at a time
-trials: 3
+_ARMS = """\
 baseline: cold
 
 # Both arms get the same model, prompts and tools. Files that a task needs go in both workspaces; keep them few, since
@@ -38,7 +34,14 @@ arms:
     workspace: workspaces/guided
     guidance:
 {guidance}
-
+"""
+_SUITE = """\
+# Does this guidance change what the agent writes?
+# critlab check .     proves the rubrics, and lists the sections that no task covers
+# critlab run .       compares the two arms; add --model claude-code:MODEL or --model codex:MODEL
+# critlab ablate .    takes one section out at a time
+trials: 3
+{arms}
 # The sections of the guidance, for each task's `sections`:
 {sections}
 
@@ -96,10 +99,33 @@ class Scaffold:
     """Markdown files that the guidance mentions, and that are in neither arm."""
 
 
-def sources_of(guidance: Sequence[Path], out: Path) -> tuple[Path, dict[str, Path]]:
-    """The project's folder, and by its place in that each piece of guidance, with what it imports."""
+@dataclass(frozen=True)
+class Groundwork:
+    """A suite but for its tasks, not yet written."""
+
+    scaffold: Scaffold
+    guidance: Workspace
+    arms: str
+    """The YAML of the baseline and the arms."""
+    files: dict[str, File]
+    """The arms' workspaces, by path in the suite's folder."""
+
+
+def require_new(out: Path) -> None:
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} already exists, and is never overwritten: choose another folder with --out.")
+
+
+def write_files(folder: Path, files: Mapping[str, File]) -> None:
+    for name, file in files.items():
+        (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(file.content)
+        if file.executable:
+            path.chmod(0o755)
+
+
+def sources_of(guidance: Sequence[Path], out: Path) -> tuple[Path, dict[str, Path]]:
+    """The project's folder, and by its place in that each piece of guidance, with what it imports."""
     if inside := next((path for path in guidance if out.resolve().is_relative_to(path.resolve())), None):
         raise InputError(f"The suite can't lie inside its own guidance, {inside}: choose another folder with --out.")
     roots = [_project_root(path) for path in guidance]
@@ -111,9 +137,23 @@ def sources_of(guidance: Sequence[Path], out: Path) -> tuple[Path, dict[str, Pat
 
 def write_suite(guidance: Sequence[Path], out: Path) -> Scaffold:
     """Write a suite with a cold and a guided arm in the new folder `out`. Nothing else is changed."""
+    require_new(out)
+    ground = groundwork(guidance, out)
+    found = ground.scaffold.sections
+    text = _SUITE.format(
+        arms=ground.arms,
+        sections="\n".join(f"#   {_quoted(section.id)}  (about {section.tokens:,} tokens)" for section in found),
+        first=_quoted(found[0].id),
+    )
+    write_files(out, {**ground.files, "suite.yaml": File(text.encode())})
+    return ground.scaffold
+
+
+def groundwork(guidance: Sequence[Path], out: Path) -> Groundwork:
     root, sources = sources_of(guidance, out)
     guiding = _snapshot(sources)
-    found = sections(Workspace(guiding, tuple(guiding)))
+    under_test = Workspace(guiding, tuple(guiding))
+    found = sections(under_test)
     if not found:
         raise InputError(f"{guidance[0]} holds no text (it is empty, or binary), so there is no guidance to test.")
 
@@ -133,16 +173,15 @@ def write_suite(guidance: Sequence[Path], out: Path) -> Scaffold:
     named = {place: _quoted(path_from(out, path)) for place, path in sources.items()}
     named |= {place: f"{{file: {named[place]}, as: {_quoted(place)}}}" for place in deeper}
     named |= {place: _quoted(f"workspaces/guided/{place}") for place in copied}
-    for arm, files in (("cold", cold), ("guided", guided)):
+    files = {
+        f"workspaces/{arm}/{name}": File(data)
+        for arm, own in (("cold", cold), ("guided", guided))
         # Version control drops an empty folder.
-        Workspace(files if cold else {**files, ".gitkeep": b""}).write(out / "workspaces" / arm)
-    text = _SUITE.format(
-        guidance="\n".join(f"      - {entry}" for entry in named.values()),
-        sections="\n".join(f"#   {_quoted(section.id)}  (about {section.tokens:,} tokens)" for section in found),
-        first=_quoted(found[0].id),
-    )
-    (out / "suite.yaml").write_text(text, encoding="utf-8")
-    return Scaffold(out / "suite.yaml", found, removed, pointers, copied, _left_out(found, root, {*guiding, *guided}))
+        for name, data in (own if cold else {**own, ".gitkeep": b""}).items()
+    }
+    arms = _ARMS.format(guidance="\n".join(f"      - {entry}" for entry in named.values()))
+    left_out = _left_out(found, root, {*guiding, *guided})
+    return Groundwork(Scaffold(out / "suite.yaml", found, removed, pointers, copied, left_out), under_test, arms, files)
 
 
 def without_pointers(text: str, guidance: Collection[str]) -> tuple[str, list[str]]:

@@ -134,6 +134,20 @@ class TaskEntry(Start):
     """A patch, or a folder of files, that makes the command pass."""
     skills: SkillsEntry | None = None
 
+    @property
+    def section_ids(self) -> list[str]:
+        return [self.sections] if isinstance(self.sections, str) else self.sections
+
+
+class RuleEntry(_Section):
+    """A rule of the guidance and its check, which grades each task that has the rule's id in its `sections`."""
+
+    id: str = Field(min_length=1)
+    rubric: str | RubricFile | None = None
+    """If it has a `when`, it also grades any answer to another task in which that pattern matches."""
+    critic: CriticEntry | None = None
+    command: str | CommandEntry | None = None
+
 
 class SuiteFile(Conditions):
     """A critlab suite: tasks × arms × trials. Paths are relative to this file."""
@@ -147,6 +161,8 @@ class SuiteFile(Conditions):
     arms: dict[str, ArmEntry | None] = Field(min_length=1)
     tasks: Annotated[list[TaskEntry], Field(min_length=1)] | str | TaskTable
     """A list, or the path of a CSV or JSON lines file."""
+    rules: list[RuleEntry] = []
+    """Checks that are written once for a rule. A report tells how often each arm followed each."""
     rubric: str | RubricFile | None = None
     """For each task that has none of its own."""
     critic: CriticEntry | None = None

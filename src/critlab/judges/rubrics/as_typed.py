@@ -18,7 +18,7 @@ from critlab.files.documents import Document
 from critlab.files.doubts import doubt_comments, quoted
 from critlab.files.yaml_tree import Place, Typed
 
-_PATTERN_KEYS = ("must", "must_not", "first_line", "last_line", "pick", "in_order")
+_PATTERN_KEYS = ("must", "must_not", "first_line", "last_line", "pick", "in_order", "when")
 _TEXT_KEYS = (*_PATTERN_KEYS, "feedback", "not_copied_from", "description", "good", "bad", "text", "commands")
 _DATA_KEYS = {"output", "expected_output", "tools", "data", "settings", "local_settings", "tags", "message_history"}
 

@@ -11,7 +11,7 @@ from typing import Any, Self, TypeVar, cast
 from critlab.core.answer import Answer
 from critlab.core.grading import grade
 from critlab.core.submission import Submission
-from critlab.core.verdict import CheckResult, Verdict
+from critlab.core.verdict import NO_ASSERTION, CheckResult, Verdict
 from critlab.errors import InputError
 from critlab.judges.patterns.compiling import RunawayError, compile_pattern
 from critlab.judges.patterns.syntax import Dialect
@@ -29,6 +29,7 @@ Item = TypeVar("Item")
 
 _OPTIONS = ("scope", "language", "ignore_case", "ignore_markup", "ignore_comments", "field", "pick", "files")
 _EMPTY = Verdict("n/a", "empty")
+DOES_NOT_APPLY = Verdict("n/a", "grader_error", detail="The rubric's `when` does not match.", flags=(NO_ASSERTION,))
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,14 +70,17 @@ class Checklist:
     """Read only the last match of this pattern, or its first group."""
     files: str | Sequence[str] | None = None
     """In the scopes `added`, `removed` and `paths`, only these files."""
+    when: str | None = None
+    """A pattern, read like a check's. Where it doesn't match, the rubric is n/a, and leaves other graders to decide."""
     warnings: Sequence[str] = dataclasses.field(default=(), compare=False)
     """Where its file may not say what was meant."""
     _rules: tuple[tuple[Check, Aim, Rule], ...] = dataclasses.field(init=False, compare=False)
+    _condition: Checklist | None = dataclasses.field(init=False, compare=False)
     _is_plain: bool = dataclasses.field(init=False, compare=False)
     _reads_reasoning: bool = dataclasses.field(init=False, compare=False)
 
     def __post_init__(self, must: str | Sequence[str], must_not: str | Sequence[str]) -> None:
-        for key in ("name", "version", "description", "dialect", *_OPTIONS):
+        for key in ("name", "version", "description", "dialect", "when", *_OPTIONS):
             value = getattr(self, key)
             optional = value is None and getattr(Checklist, key) is None
             if not optional and (expected := unmet_expectation(key, value)):
@@ -96,7 +100,8 @@ class Checklist:
         for key, value in settled.items():
             object.__setattr__(self, key, value)
         object.__setattr__(self, "_rules", tuple(self._prepared()))
-        object.__setattr__(self, "_is_plain", all(aim.is_plain for _, aim, _ in self._rules))
+        object.__setattr__(self, "_condition", self._prepared_condition())
+        object.__setattr__(self, "_is_plain", self.when is None and all(aim.is_plain for _, aim, _ in self._rules))
         object.__setattr__(self, "_reads_reasoning", any(aim.lens.scope == "full" for _, aim, _ in self._rules))
         self._validate_files()
         self._validate_examples()
@@ -113,7 +118,16 @@ class Checklist:
         if self._is_plain and submission.answer.output is None:
             return self.grade(submission.answer.text)
         attempt = AttemptReading(submission)
+        if self._condition and not self._condition._holds(attempt):
+            return DOES_NOT_APPLY
         return self._flagged(attempt.reply, attempt.view)
+
+    def applies_to(self, example: Example) -> bool:
+        """Whether `when` lets it grade such an answer. The self-test grades every example regardless."""
+        return self._condition is None or self._condition._holds(ExampleReading(example))
+
+    def _holds(self, attempt: AttemptReading) -> bool:
+        return self._verdict(attempt.view).outcome == "pass"
 
     def _flagged(self, reply: Reading, view_for: Callable[[Aim], View | None]) -> Verdict:
         """The verdict, flagged if the answer without its reasoning would get the other one."""
@@ -245,6 +259,17 @@ class Checklist:
                 place = (key,) if key == "pick" and check.pick is None else ("checks", index, key)
                 raise RubricError(str(error), place, f"Check {check.id!r}") from None
             yield check, aims.setdefault(aim, aim), rule
+
+    def _prepared_condition(self) -> Checklist | None:
+        if self.when is None:
+            return None
+        options: dict[str, Any] = {name: getattr(self, name) for name in ("dialect", *_OPTIONS)}
+        if self.scope not in CHANGE_SCOPES:
+            del options["files"]
+        try:
+            return Checklist(must=self.when, **options)
+        except RubricError as error:
+            raise RubricError(error.problem, ("when",), "The rubric's `when`") from None
 
     def _validate_files(self) -> None:
         problem = f"`files` narrows the scopes {', '.join(CHANGE_SCOPES)}. Give one of those as `scope`, or remove it."

@@ -153,6 +153,8 @@ class RubricFile(_Options):
     must_not: str | list[str] = []
     """Shorthand for checks with these patterns."""
     checks: list[CheckEntry] | None = None
+    when: str | None = None
+    """A pattern. Where it doesn't match, the rubric is n/a, and leaves other graders to decide."""
     examples: Examples | None = None
     waive: dict[str, str] = {}
     """Audit findings that are intended, as `kind` or `kind:check`, each with the reason."""
