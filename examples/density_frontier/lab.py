@@ -6,20 +6,8 @@ from pathlib import Path
 
 import click
 
-from critlab import Arm, ExactRead, Experiment, Run, Task
+from critlab import Arm, ExactRead, Experiment, Run, Task, lab
 from critlab.density import Configuration, Corpus, OcrReader, PageStyle, build_corpus, image_tokens, render, save_plot
-from critlab.lab import (
-    Heading,
-    Paragraph,
-    RunSettings,
-    Table,
-    exiting_cleanly,
-    json_option,
-    out_option,
-    print_report,
-    run_options,
-    show,
-)
 
 # This model shrinks any image that is wider than 1,568 pixels, and bills what is left.
 MODEL = "claude-sonnet-4-5"
@@ -58,75 +46,58 @@ def arms(configurations: list[Configuration], min_confidence: float) -> list[Arm
 
 
 def needles_needed(rate: float) -> int:
-    """The fewest needles, none of them silently wrong, that rule out a silent-wrong rate this high at 95%."""
+    """How many needles in a row must be free of errors to show, at 95%, that the error rate is below `rate`."""
     # STEP 4: Say how many clean reads it takes to trust a configuration.
     # A reader that errs at `rate` gets n in a row right with chance (1 - rate) ** n. That must be 0.05 or less.
     return math.ceil(math.log(0.05) / math.log(1 - rate))
     # END STEP
 
 
-def experiment(corpus: Corpus, min_confidence: float) -> Experiment:
-    limits = [
-        "The pages are priced by a hosted model's billing rule, and read by a local OCR model.",
-        f"To rule out 1 silent wrong read in 100 takes {needles_needed(0.01)} needles without one.",
-    ]
+def experiment(corpora: list[Corpus], min_confidence: float) -> Experiment:
     return Experiment(
-        tasks(corpus),
+        [task for corpus in corpora for task in tasks(corpus)],
         arms(CONFIGURATIONS, min_confidence),
-        trials=1,  # The reader gives the same answer every time, so more evidence means more needles.
+        trials=1,  # The reader gives the same answer every time, so more evidence means more texts.
         name="The density frontier",
-        limits=limits,
+        limits=[f"Showing fewer than 1 wrong read in 100 takes {needles_needed(0.01)} needles with none wrong."],
         notes={"kind": "density"},
     )
 
 
-def ask_for_predictions(corpus: Corpus) -> None:
-    prices = [[each.id, f"{page_tokens(corpus.text, each.style):,}"] for each in CONFIGURATIONS if each.style]
-    blocks = [
-        Heading(f"{len(corpus.text):,} characters of logs, as pages for {MODEL}"),
-        Table(["configuration", "tokens"], prices),
-        Paragraph("Cost is arithmetic; reading takes a few minutes. Predict: which is the cheapest that stays exact?"),
-    ]
-    show(blocks, stderr=True)
-
-
-def conclude(run: Run, plot: Path, as_json: bool) -> None:
-
-    print_report([run], as_json=as_json)
-    save_plot(run, plot)
-    show([Paragraph(f"\nThe plot of cost against accuracy is in {plot}", "strong")], stderr=as_json)
+def ask_for_predictions(text: str) -> None:
+    prices = [[each.id, f"{page_tokens(text, each.style):,}"] for each in CONFIGURATIONS if each.style]
+    heading = lab.Heading(f"{len(text):,} characters of logs, as pages for {MODEL}")
+    question = lab.Paragraph("Reading them takes a few minutes. Predict: which is the cheapest that is read exactly?")
+    lab.show([heading, lab.Table(["configuration", "tokens"], prices), question], stderr=True)
 
 
 @click.command()
 @click.option("--recorded", is_flag=True, help="Show a real run that was recorded; nothing is read now.")
-@click.option("--seed", default=20260705, show_default=True, help="The corpus's seed.")
-@click.option("--sections", default=12, show_default=True, help="How many needles the corpus holds.")
+@click.option("--seed", default=20260705, show_default=True, help="The seed of the first text.")
+@click.option("--texts", type=click.IntRange(1, 1000), default=1, help="How many texts, each from the next seed.")
+@click.option("--sections", default=12, show_default=True, help="How many needles each text holds.")
 @click.option("--min-confidence", default=0.9, show_default=True, help="The reader abstains below this.")
-@out_option
-@run_options
-@json_option
-def main(
-    recorded: bool,
-    seed: int,
-    sections: int,
-    min_confidence: float,
-    out: Path | None,
-    settings: RunSettings,
-    as_json: bool,
-) -> None:
+@lab.out_option
+@lab.run_options
+@lab.json_option
+def main(recorded, seed, texts, sections, min_confidence, out, settings, as_json):
     """Draw logs as ever denser pages, and find where a real OCR model stops reading them exactly."""
+    out = out or Path(
+        "runs/lab-density-recorded" if recorded else f"runs/lab-density-{seed}-{sections}-{min_confidence}"
+    )
     if recorded:
         run = Run.open(Path(__file__).parent / "recorded")
-        return conclude(run, (out or Path("runs/lab-density-recorded")) / "frontier.png", as_json)
-    out = out or Path(f"runs/lab-density-{seed}-{sections}-{min_confidence}")
-    corpus = build_corpus(seed, sections)
-    ask_for_predictions(corpus)
-    # The rows of a page are read on every core, so one question at a time is the fastest.
-    settings = replace(settings, concurrency=settings.concurrency or 1)
-    run = settings.run(experiment(corpus, min_confidence), out, as_json=as_json, show_plan=False)
-    return conclude(run, out / "frontier.png", as_json)
+    else:
+        corpora = [build_corpus(seed + number, sections) for number in range(texts)]
+        ask_for_predictions(corpora[0].text)
+        # The rows of a page are read on every core, so one question at a time is the fastest.
+        settings = replace(settings, concurrency=settings.concurrency or 1)
+        run = settings.run(experiment(corpora, min_confidence), out, as_json=as_json, show_plan=False)
+    lab.print_report([run], as_json=as_json)
+    save_plot(run, out / "frontier.png")
+    lab.show([lab.Paragraph(f"\nThe plot of cost against accuracy is in {out / 'frontier.png'}")], stderr=as_json)
 
 
 if __name__ == "__main__":
-    with exiting_cleanly():
+    with lab.exiting_cleanly():
         main()

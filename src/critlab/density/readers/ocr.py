@@ -12,19 +12,22 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import groupby
 from pathlib import Path
+from string import ascii_letters
 from typing import Any
 
 import regex
-from PIL import Image, ImageOps
+from PIL import Image
 
+from critlab.density.drawing.glyphs import GLYPH_SIZES
 from critlab.density.drawing.layout import PADDING, PageStyle
 from critlab.errors import InputError, missing_extra
 from critlab.local.server import thread_count
 
 _INPUT_HEIGHT = 48
-# The model's time grows with a row's width, and it reads narrow cells as well as wide ones.
-_CELL_AS_READ = (14, 40)
+# The pixels that the model gets for a glyph. Wider is slower; taller distorts, until an m looks like an n.
+_GLYPH_AS_READ = (14, 28)
 _IS_INK = [255] * 192 + [0] * 64
 _VALUE = re.compile(r"[\w-]+")
 _loading = threading.Lock()
@@ -37,12 +40,19 @@ class Reading:
     text: str
     confidences: tuple[float, ...]
     """One for each character."""
+    in_either_case: tuple[float, ...] = ()
+    """The same, with a letter's upper and lower case counted as one."""
 
     @classmethod
     def certain(cls, text: str) -> Reading:
         """Text that nobody had to recognise."""
         text = text.replace(" ", "")
         return cls(text, (1.0,) * len(text))
+
+    def lower(self) -> Reading:
+        """The text in lower case, with no doubt left about case."""
+        text = "".join(each.lower() if each.isascii() else each for each in self.text)
+        return Reading(text, self.in_either_case or self.confidences)
 
     def after(self, cue: str) -> tuple[str, float] | None:
         """The word after the cue, with its lowest confidence; None unless one place fits the cue best."""
@@ -73,21 +83,39 @@ def model_file() -> Path:
     return files[0]
 
 
-async def read_pages(pages: Sequence[tuple[bytes, tuple[int, int]]], style: PageStyle) -> Reading:
-    """Read PNG pages, each after resizing it to the size beside it."""
+async def read_pages(
+    pages: Sequence[tuple[bytes, tuple[int, int]]], style: PageStyle, cell_as_read: tuple[int, int] | None = None
+) -> Reading:
+    """Read PNG pages, each after resizing it to the size beside it, and each cell to `cell_as_read`."""
+    cell_as_read = cell_as_read or _enlarged_cell(style)
     loop = asyncio.get_running_loop()
-    text: list[str] = []
-    confidences: list[float] = []
+    parts: list[Reading] = []
     for png, seen in pages:
-        rows = list(_rows(png, seen, style))
+        rows = list(_rows(png, seen, style, cell_as_read))
         jobs = [loop.run_in_executor(_workers(), _recognise, row.tobytes(), row.size) for row, _ in rows]
         for reading, (_, runs_on) in zip(await asyncio.gather(*jobs), rows, strict=True):
-            text.append(reading.text + ("" if runs_on else "\n"))
-            confidences += reading.confidences + (() if runs_on else (1.0,))
-    return Reading("".join(text), tuple(confidences))
+            parts += [reading] if runs_on else [reading, Reading("\n", (1.0,), (1.0,))]
+    return _joined(parts)
 
 
-def _rows(png: bytes, seen: tuple[int, int], style: PageStyle) -> Iterator[tuple[Image.Image, bool]]:
+def _enlarged_cell(style: PageStyle) -> tuple[int, int]:
+    """The size at which a cell's glyph is as the model reads it best, however much space is around it."""
+    sides = zip(style.cell, GLYPH_SIZES[style.font], _GLYPH_AS_READ, strict=True)
+    width, height = (round(cell * as_read / glyph) for cell, glyph, as_read in sides)
+    return width, height
+
+
+def _joined(parts: Sequence[Reading]) -> Reading:
+    return Reading(
+        "".join(part.text for part in parts),
+        tuple(each for part in parts for each in part.confidences),
+        tuple(each for part in parts for each in part.in_either_case),
+    )
+
+
+def _rows(
+    png: bytes, seen: tuple[int, int], style: PageStyle, cell_as_read: tuple[int, int]
+) -> Iterator[tuple[Image.Image, bool]]:
     """Each row that has ink, cut to its length, and whether it reaches the margin and so runs on in the next."""
     sent = Image.open(io.BytesIO(png)).convert("L")
     page = sent.resize(seen, Image.Resampling.LANCZOS)
@@ -97,10 +125,12 @@ def _rows(png: bytes, seen: tuple[int, int], style: PageStyle) -> Iterator[tuple
         row = page.resize((sent.width, cell_height), Image.Resampling.BICUBIC, (0, upper, page.width, lower))
         if ink := row.point(_IS_INK).getbbox():  # pyright: ignore[reportUnknownMemberType]
             end = min(ink[2] + PADDING, sent.width)
-            size = (max(_INPUT_HEIGHT, end * _CELL_AS_READ[0] // cell_width), _CELL_AS_READ[1])
+            size = (max(_INPUT_HEIGHT, end * cell_as_read[0] // cell_width), cell_as_read[1])
             strip = page.resize(size, Image.Resampling.BICUBIC, (0, upper, end * page.width / sent.width, lower))
             runs_on = style.layout == "packed" or ink[2] > sent.width - PADDING - 2 * cell_width
-            yield ImageOps.expand(strip, (0, (_INPUT_HEIGHT - strip.height) // 2), 255), runs_on
+            centred = Image.new("L", (strip.width, _INPUT_HEIGHT), 255)
+            centred.paste(strip, (0, (_INPUT_HEIGHT - strip.height) // 2))
+            yield centred, runs_on
 
 
 @lru_cache(maxsize=512)  # Configurations that differ only in their margins have the same rows.
@@ -111,19 +141,21 @@ def _recognise(pixels: bytes, size: tuple[int, int]) -> Reading:
     grey = np.frombuffer(pixels, np.uint8).reshape(1, 1, size[1], size[0]).astype(np.float32) / 127.5 - 1
     steps = session.run(None, {session.get_inputs()[0].name: grey.repeat(3, axis=1)})[0][0]
     # CTC decoding: a run of steps with one symbol is one character, and symbol 0 is the gap between characters.
-    characters: list[str] = []
-    confidences: list[float] = []
-    previous = 0
-    likeliest: Iterator[tuple[int, float]] = zip(steps.argmax(axis=1).tolist(), steps.max(axis=1).tolist(), strict=True)
-    for symbol, confidence in likeliest:
+    characters: list[Reading] = []
+    likeliest: list[int] = steps.argmax(axis=1).tolist()
+    for symbol, places in groupby(range(len(likeliest)), likeliest.__getitem__):
         if 0 < symbol <= len(alphabet):
-            if symbol == previous:
-                confidences[-1] = max(confidences[-1], confidence)
-            else:
-                characters.append(alphabet[symbol - 1])
-                confidences.append(confidence)
-        previous = symbol
-    return Reading("".join(characters), tuple(confidences))
+            run, character = steps[list(places)], alphabet[symbol - 1]
+            either_case = run[:, _symbols_by_letter().get(character, [symbol])].sum(axis=1)
+            characters.append(Reading(character, (float(run[:, symbol].max()),), (min(float(either_case.max()), 1.0),)))
+    return _joined(characters)
+
+
+@cache
+def _symbols_by_letter() -> dict[str, list[int]]:
+    """The model's symbols for both cases of each letter."""
+    _, alphabet = load_recogniser()
+    return {each: [alphabet.index(case) + 1 for case in (each, each.swapcase())] for each in ascii_letters}
 
 
 def load_recogniser() -> tuple[Any, list[str]]:
