@@ -1,15 +1,20 @@
 """The gate, the frontier and the pick, on runs of scripted readers."""
 
+import base64
+import io
 import json
+from dataclasses import replace
 
 import pytest
+from PIL import Image
 
 from critlab import Answer, Arm, InputError
 from critlab.density import Configuration, PageStyle, Study, frontiers, pages, render, results
 from critlab.density.gate import Reads, gate
 from critlab.density.readers.parcel import Parcel
-from critlab.density.reporting import text as density
+from critlab.density.reporting import pictures, text as density
 from critlab.density.reporting.plot import plot
+from critlab.reports.document import Table
 from critlab.reports.markdown import to_markdown
 
 ALL, FACTS = Reads(correct=30), Reads(correct=3)
@@ -27,11 +32,11 @@ STYLES = {
     ("needles", "gist", "control", "saving", "status", "reason"),
     [
         (ALL, FACTS, FACTS, 0.3, "accepted", "read every needle"),
-        (Reads(abstained=30), FACTS, FACTS, 0.3, "accepted", "safe, not legible"),
-        (Reads(correct=299, silent_wrong=1), FACTS, FACTS, 0.3, "rejected", "1 silently wrong"),
-        (Reads(silent_wrong=1, no_answer=29), FACTS, None, 0.3, "rejected", "1 silently wrong"),
-        (ALL, Reads(correct=2, abstained=1), FACTS, 0.3, "rejected", "gist 2/3"),
-        (ALL, Reads(correct=2, abstained=1), Reads(correct=2, abstained=1), 0.3, "accepted", "kept the gist"),
+        (Reads(abstained=30), FACTS, FACTS, 0.3, "accepted", "abstained on 30 of 30"),
+        (Reads(correct=299, silent_wrong=1), FACTS, FACTS, 0.3, "rejected", "1 of 300 needles wrong"),
+        (Reads(silent_wrong=1, no_answer=29), FACTS, None, 0.3, "rejected", "1 of 1 needles wrong"),
+        (ALL, Reads(correct=2, abstained=1), FACTS, 0.3, "rejected", "2 of 3 facts"),
+        (ALL, Reads(correct=2, abstained=1), Reads(correct=2, abstained=1), 0.3, "accepted", "lost no fact"),
         (ALL, FACTS, FACTS, 0.0, "rejected", "saves no tokens"),
         (ALL, FACTS, None, 0.3, "undecided", "no text control"),
         (ALL, FACTS, Reads(correct=1, no_answer=2), 0.3, "undecided", "text control left"),
@@ -96,7 +101,7 @@ def test_a_stopped_configuration_is_partial_and_off_the_frontier(tmp_path):
     assert (shrunk.needles.answered, shrunk.partial, shrunk.decision.status) == (2, True, "rejected")
     assert (text.needles.answered, text.gist.correct) == (6, 3)
     assert [each.name for each in front.pareto] == ["packed"]
-    assert "partial: stopped at its first silent wrong read, 2 of 6" in to_markdown(density.blocks(run))
+    assert "only 2 of 6 needles, as it was stopped" in to_markdown(density.blocks(run))
 
 
 def test_each_misread_glyph_is_named(tmp_path):
@@ -104,6 +109,38 @@ def test_each_misread_glyph_is_named(tmp_path):
     _, lines, roomy, *_ = results(run)
     assert all(read.misread_glyphs == [(0, read.expected[0], "#")] for read in lines.misreads)
     assert [read.misread_glyphs for read in roomy.misreads] == [[]] * 6
+
+
+def test_a_wrong_fact_is_counted_wherever_wrong_reads_are(tmp_path, monkeypatch):
+    async def wrong_port(self, request, answer=Scripted.answer):
+        found = await answer(self, request)
+        return replace(found, text="1") if self.configuration.id == "lines" and "port" in request.task_id else found
+
+    monkeypatch.setattr(Scripted, "answer", wrong_port)
+    run = run_of(tmp_path, {"lines": wrong_on_second})
+    counts, _, listed = (block for block in density.blocks(run) if isinstance(block, Table))
+    wrong = counts.columns.index("wrong")
+    assert [(row[1], row[wrong]) for row in counts.rows if row[wrong] != "0"] == [("needles", "1"), ("facts", "1")]
+    assert [row[0] for row in listed.rows] == ["lines", "lines"]
+    assert "1 wrong needle, 1 wrong fact" in plot(run).decode()
+
+
+@pytest.mark.parametrize("recorded_sizes", [True, False])
+def test_a_misread_is_pictured_as_the_reader_got_it_after_the_resize(tmp_path, recorded_sizes):
+    run = run_of(tmp_path, dict.fromkeys(["packed", "shrunk"], wrong_on_second))
+    shown = {}
+    for result in results(run)[3:]:
+        (read,) = result.misreads
+        if not recorded_sizes:
+            del read.attempt.answer.details["seen"]
+        uri = pictures._misread(read, None, ours=True).picture.uri
+        shown[result.name] = Image.open(io.BytesIO(base64.b64decode(uri.partition(",")[2])))
+    (alone,) = render(read.expected, STYLES["packed"])
+    width = 5 * len(read.expected)
+    drawn = Image.open(io.BytesIO(alone.png)).convert("L").crop((4, 4, 4 + width, 12))
+    assert shown["packed"].crop((1, 1, 1 + width, 9)).tobytes() == drawn.tobytes()
+    assert shown["shrunk"].width == pytest.approx(width * 1568 / STYLES["shrunk"].width + 3, abs=1)
+    assert len(shown["shrunk"].getcolors()) > 2
 
 
 def test_the_pages_of_a_stored_run_are_drawn_again(tmp_path):
@@ -126,7 +163,7 @@ def test_pages_that_would_differ_from_those_sent_are_not_shown(tmp_path):
 def test_the_plot_names_each_configuration_and_links_to_nothing(tmp_path):
     run = run_of(tmp_path, {"packed": wrong_on_second, "shrunk": lambda q: ""})
     svg = plot(run).decode()
-    assert all(name in svg for name in [*STYLES, "pick: 6/6 read", "1 silently wrong", "no answers"])
+    assert all(name in svg for name in [*STYLES, "best: 6/6 read", "1 wrong needle", "no answers"])
     assert 'href="http' not in svg
     assert plot(run).decode() == svg
 
@@ -145,6 +182,6 @@ def test_with_no_pick_the_conclusion_names_the_nearest_and_what_it_lacked(tmp_pa
     scripts = dict.fromkeys(["lines", "roomy", "packed"], wrong_on_second) | {"shrunk": lambda q: "ILEGIVEL"}
     (front,) = frontiers(results(run_of(tmp_path, scripts)))
     sentence = density.conclusion(front)
-    assert "no pick among 4 configurations (1 accepted but abstaining, 3 rejected)" in sentence
-    assert "The nearest, packed, read 5 of 6 needles" in sentence
-    assert sentence.endswith("rejected: 1 silently wrong.")
+    assert "good enough to replace the text (1 accepted but missing some needles, 3 rejected)" in sentence
+    assert "packed read the most needles, 5 of 6" in sentence
+    assert sentence.endswith("rejected: it got 1 of 6 needles wrong.")

@@ -108,7 +108,7 @@ def test_a_bill_that_departs_from_the_prediction_is_flagged_and_decides(hosted, 
     with serving(billing(images=2000), monkeypatch):
         result = hosted("anthropic-std-5x8-aa,anthropic-text-control")
     assert "Billing gap: anthropic-std-5x8-aa was billed about 2,007 tokens" in result.stdout
-    assert "rejected, saves no tokens" in result.stdout
+    assert "rejected: it saves no tokens" in result.stdout
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,13 @@ import importlib.util
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
-from critlab import InputError, Request
-from critlab.density import Configuration, OcrReader, PageStyle, build_corpus, render
+from critlab import Arm, InputError, Request
+from critlab.cli.density import _default_folder
+from critlab.density import Configuration, OcrReader, PageStyle, Study, build_corpus, render
 from critlab.density.readers import ocr
 from critlab.density.readers.ocr import Reading, read_pages
 from support.density import report_of
@@ -59,6 +61,40 @@ async def test_a_value_that_wraps_over_rows_and_pages_is_read_whole(layout):
     pages = [(page.png, (page.width, page.height)) for page in render("RECORD-01: 314159265358;", style)]
     assert len(pages) == 2
     assert (await read_pages(pages, style)).after("RECORD-01:")[0] == "314159265358"
+
+
+@pytest.mark.anyio
+async def test_it_is_sure_of_the_letter_m_where_the_font_draws_it_clearly():
+    (page,) = render("some team must mend the frame schema", LARGE)
+    reading = await read_pages([(page.png, (page.width, page.height))], LARGE)
+    assert sum(sure > 0.9 for each, sure in zip(reading.text, reading.confidences, strict=True) if each == "m") >= 5
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(("kind", "answer"), [("gist", "manual"), ("verbatim", "ILEGIVEL")])
+async def test_doubt_between_m_and_capital_m_counts_in_a_needle_and_not_in_a_fact(monkeypatch, kind, answer):
+    pages = render("Note: the release strategy is manual.")
+    monkeypatch.setattr("critlab.density.readers.parcel.pages_of", lambda text, style: pages)
+    request = Request("t", "?", data=CORPUS.questions[1].data | {"kind": kind})
+    reader = OcrReader(Configuration("c", "claude-fable-5", PageStyle()), text="hello")
+    assert (await reader.answer(request)).text == answer
+
+
+def test_a_run_of_the_first_release_resumes_with_its_own_reader_and_says_so(tmp_path):
+    study = Study([Configuration("c", "claude-fable-5", LARGE)], sections=1, text="hello")
+    today = study.experiment(study.ocr_arms())
+    then = study.experiment([Arm(arm.name, arm.subject.as_first_released()) for arm in today.arms])
+    begun = replace(then, tasks=then.tasks[:1]).run_sync(tmp_path / "resumed")
+    resumed = today.run_sync(tmp_path / "resumed")
+
+    def confidences(run):
+        return [each.answer.details["ocr"]["confidence"] for each in run.attempts() if each.arm == "c"]
+
+    assert "reader_revision" not in begun.arms[0].facets
+    assert "distorts glyphs" in resumed.about.limits[0]
+    assert confidences(resumed) == confidences(then.run_sync(tmp_path / "then"))
+    assert confidences(resumed) != confidences(today.run_sync(tmp_path / "today"))
+    assert _default_folder(today) == _default_folder(then)
 
 
 @pytest.mark.parametrize(

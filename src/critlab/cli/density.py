@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from critlab.density.drawing.png import Page
     from critlab.density.study import Study
     from critlab.design.arm import Arm
+    from critlab.experiments.experiment import Experiment
     from critlab.results.run import Run
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -32,39 +33,43 @@ _LARGEST_TEXT = 2 << 20
 
 
 @click.command()
-@click.option("--configs", multiple=True, metavar="LIST", help="Ids, patterns or files, with commas.  [default: all]")
-@click.option("--layout", type=click.Choice(["lines", "packed"]), help="Use this layout in every configuration.")
-@click.option("--costs", type=_FILE, help="Billing rules of your own, to go before the shipped ones.")
-@click.option("--text", type=_FILE, help="Plant the needles in this text instead of in generated logs.")
-@click.option("--seed", type=int, default=DEFAULT_SEED, show_default=True, help="The first corpus's seed.")
+@click.option(
+    "--configs", multiple=True, metavar="LIST", help="Ids, patterns or files, comma-separated.  [default: all]"
+)
+@click.option("--layout", type=click.Choice(["lines", "packed"]), help="One line a row, or every row filled.")
+@click.option("--costs", type=_FILE, help="Your own billing rules, which override the shipped ones.")
+@click.option("--text", type=_FILE, help="Use this text instead of generated logs.")
+@click.option("--seed", type=int, default=DEFAULT_SEED, show_default=True, help="The seed of the first text.")
 @click.option(
     "--sections",
     type=click.IntRange(1, MAX_SECTIONS),
     default=DEFAULT_SECTIONS,
     show_default=True,
-    help="Needles a corpus.",
+    help="How many needles (strings to be read exactly) to plant in each text.",
 )
-@click.option("-n", "--trials", type=click.IntRange(1, 1000), default=1, help="Corpora, each from the next seed.")
+@click.option(
+    "-n", "--trials", type=click.IntRange(1, 1000), default=1, help="How many texts, each from the next seed."
+)
 @click.option(
     "--reader",
     type=click.Choice(["ocr", "hosted"]),
-    help="A free local OCR model, or each configuration's own, paid.  [default: ocr; hosted with --via-omniroute]",
+    help="A free local OCR model, or the paid hosted models.  [default: ocr; hosted with --via-omniroute]",
 )
 @click.option(
     "--min-confidence",
     type=click.FloatRange(0, 1),
     default=0.9,
     show_default=True,
-    help="Where the OCR reader abstains.",
+    help="The OCR reader abstains when it is less sure than this of any character.",
 )
-@click.option("--via-omniroute", is_flag=True, help="Also send the text through the gateway at OMNIROUTE_URL, paid.")
-@click.option("--fail-fast", is_flag=True, help="Stop a configuration at its first silent wrong read.")
+@click.option("--via-omniroute", is_flag=True, help="Also send the text through the gateway at OMNIROUTE_URL (paid).")
+@click.option("--fail-fast", is_flag=True, help="Stop a configuration at its first wrong needle.")
 @out_option
 @run_options
-@click.option("--from-run", type=_FOLDER, metavar="RUN", help="Ask nothing: report, plot and export a stored run.")
+@click.option("--from-run", type=_FOLDER, metavar="RUN", help="Report, plot and export a saved run; ask nothing.")
 @click.option("--save-pages", type=_FOLDER, metavar="DIR", help="Write the pages to DIR as PNG files.")
 @click.option("--plot", type=_FILE, help="The plot, as .png, .svg or .pdf.  [default: frontier.png in the run]")
-@click.option("--jsonl", type=_FILE, help="A line a question, with the raw answer.  [default: reads.jsonl in the run]")
+@click.option("--jsonl", type=_FILE, help="Every raw answer, one a line.  [default: reads.jsonl in the run]")
 @json_option
 def command(
     configs: tuple[str, ...],
@@ -86,11 +91,10 @@ def command(
     jsonl: Path | None,
     as_json: bool,
 ) -> None:
-    """Draw a text as pages, price them, and ask for exact strings back.
+    """Find out whether text is cheaper as images, and is still read exactly.
 
     With --dry-run it prints only the cost table, which needs no key and no network.
     """
-    from critlab.core.digests import digest
     from critlab.density.reporting import cost_table as density_cost
     from critlab.density.study import Study
     from critlab.files.text import read_text
@@ -118,8 +122,7 @@ def command(
 
     paid = via_omniroute or reader == "hosted"
     experiment = study.experiment(_paid_arms(study, via_omniroute) if paid else study.ocr_arms(min_confidence))
-    set_up = [[arm.name, arm.record().facets] for arm in experiment.arms], experiment.tasks[0].data
-    out = out or Path("runs", f"density-{digest(set_up)[:8]}")
+    out = out or _default_folder(experiment)
     if fail_fast or not (paid or settings.scheduler):
         # With more in flight, a configuration would be paid for past its first misread; OCR fills the cores itself.
         settings = replace(settings, concurrency=settings.concurrency or 1)
@@ -128,6 +131,15 @@ def command(
     _say(density_cost.plan_sentence(experiment.plan(out, retry_na=settings.retry_na), out, paid=paid))
     run = settings.run(experiment, out, show_plan=False, stop_arm=study.disqualifies if fail_fast else None)
     return _finish(run, plot or out / "frontier.png", jsonl or out / "reads.jsonl", as_json=as_json)
+
+
+def _default_folder(experiment: Experiment) -> Path:
+    """It ignores the reader's revision, so that the same command still finds a run that an earlier release began."""
+    from critlab.core.digests import digest
+    from critlab.density.readers.ocr_reader import REVISION
+
+    arms = [[arm.name, {k: v for k, v in arm.record().facets.items() if k != REVISION}] for arm in experiment.arms]
+    return Path("runs", f"density-{digest((arms, experiment.tasks[0].data))[:8]}")
 
 
 def _configurations(

@@ -1,4 +1,4 @@
-"""The rule that accepts a configuration: the gist survives, no string is silently wrong, and tokens are saved."""
+"""The rule that accepts a configuration: no needle is wrong, the facts survive, and tokens are saved."""
 
 from __future__ import annotations
 
@@ -78,29 +78,29 @@ def gate(needles: Reads, gist: Reads, control_gist: Reads | None, saving: float 
     """One proven fault rejects, whatever is missing; with none, anything missing leaves it undecided."""
     faults: list[str] = []
     if needles.silent_wrong:
-        faults.append(f"{needles.silent_wrong} silently wrong")
+        faults.append(f"it got {needles.silent_wrong} of {needles.answered} needles wrong")
     if control_gist and gist.correct + gist.unanswered < control_gist.correct:
-        faults.append(
-            f"gist {gist.correct}/{gist.total} against the text's {control_gist.correct}/{control_gist.total}"
-        )
+        faults.append(f"it read {gist.correct} of {gist.total} facts, against {control_gist.correct} from plain text")
     if saving is not None and saving <= 0:
-        faults.append("saves no tokens")
+        faults.append("it saves no tokens")
     if faults:
         return Decision("rejected", "; ".join(faults))
 
     gaps: list[str] = []
     if unanswered := needles.unanswered + gist.unanswered:
-        gaps.append(f"{unanswered} of {needles.total + gist.total} questions unanswered")
+        gaps.append(f"{unanswered} of {needles.total + gist.total} questions are unanswered")
     if not needles.total or not gist.total:
-        gaps.append("it needs both verbatim and gist questions")
+        gaps.append("it needs both needles and facts to ask for")
     if control_gist is None:
         gaps.append("no text control for its model")
     elif control_gist.unanswered:
-        gaps.append("the text control left gist questions unanswered")
+        gaps.append("the text control left facts unanswered")
     if saving is None:
         gaps.append("its cost is unknown")
     if gaps:
         return Decision("undecided", "; ".join(gaps))
     if needles.abstained:
-        return Decision("accepted", f"safe, not legible: abstained on {needles.abstained} of {needles.total} needles")
-    return Decision("accepted", "read every needle, kept the gist, and saves tokens")
+        return Decision(
+            "accepted", f"no needle was wrong, but it abstained on {needles.abstained} of {needles.total} needles"
+        )
+    return Decision("accepted", "it read every needle, lost no fact, and saves tokens")

@@ -79,9 +79,10 @@ def as_begun(arms: Sequence[Arm], store: Store) -> tuple[list[Arm], list[str]]:
                 then = Arm(arm.name, earlier(), version=arm.version, tasks=arm.tasks)
                 if store.as_stored(then.record().facets) == stored[arm.name]:
                     found[index] = then
+                    fault = getattr(arm.subject, "first_release_fault", "the guidance may not differ or not arrive")
                     warnings.append(
-                        f"Arm {arm.name!r} keeps the set-up that an earlier critlab gave it, in which the guidance may "
-                        f"not differ or not arrive. In a new run folder, it would change ({'; '.join(now)})."
+                        f"Arm {arm.name!r} keeps the set-up that an earlier critlab gave it, in which {fault}. "
+                        f"In a new run folder, it would change ({'; '.join(now)})."
                     )
     return found, warnings
 

@@ -36,6 +36,11 @@ def render(text: str, style: PageStyle | None = None) -> list[Page]:
     return [draw(rows, style) for rows in layout.pages]
 
 
+def resized(png: bytes, size: tuple[int, int]) -> Image.Image:
+    """A page in grey, shrunk as a provider is taken to shrink it."""
+    return Image.open(io.BytesIO(png)).convert("L").resize(size, Image.Resampling.LANCZOS)
+
+
 def draw(rows: Sequence[str], style: PageStyle) -> Page:
     cell_width, cell_height = style.cell
     cells = {c: cell_pixels(c, style.font, style.cell, style.antialias) for c in set("".join(rows))}

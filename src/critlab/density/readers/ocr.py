@@ -22,6 +22,7 @@ from PIL import Image
 
 from critlab.density.drawing.glyphs import GLYPH_SIZES
 from critlab.density.drawing.layout import PADDING, PageStyle
+from critlab.density.drawing.png import resized
 from critlab.errors import InputError, missing_extra
 from critlab.local.server import thread_count
 
@@ -117,8 +118,7 @@ def _rows(
     png: bytes, seen: tuple[int, int], style: PageStyle, cell_as_read: tuple[int, int]
 ) -> Iterator[tuple[Image.Image, bool]]:
     """Each row that has ink, cut to its length, and whether it reaches the margin and so runs on in the next."""
-    sent = Image.open(io.BytesIO(png)).convert("L")
-    page = sent.resize(seen, Image.Resampling.LANCZOS)
+    sent, page = Image.open(io.BytesIO(png)), resized(png, seen)
     cell_width, cell_height = style.cell
     for top in range(PADDING, sent.height - PADDING, cell_height):
         upper, lower = (edge * page.height / sent.height for edge in (top, top + cell_height))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Any
+from typing import Any, ClassVar
 
 from critlab.core.answer import Answer
 from critlab.core.subject import Request
@@ -38,6 +38,8 @@ class OcrReader:
 
     The case of a letter counts in a needle. A fact is an ordinary word, which it answers in lower case.
     """
+
+    first_release_fault: ClassVar[str] = "the reader distorts glyphs"
 
     def __post_init__(self) -> None:
         if not 0 <= self.min_confidence <= 1:
@@ -84,9 +86,7 @@ class OcrReader:
         key = tuple(page.digest for page in parcel.pages)
         async with self._busy:
             if key not in self._readings:
-                pages = [
-                    (page.png, self.configuration.rule.bill(page.width, page.height).seen) for page in parcel.pages
-                ]
+                pages = [(page.png, size) for page, size in zip(parcel.pages, parcel.seen, strict=True)]
                 cell = _FIRST_CELL_AS_READ if self._is_first_release else None
                 self._readings[key] = await read_pages(pages, style, cell)
         return self._readings[key]

@@ -22,17 +22,21 @@ class Parcel:
     text: str
     pages: tuple[Page, ...]
     """Empty for a text control."""
+    seen: tuple[tuple[int, int], ...]
+    """The size of each page after the provider's resize."""
     quote: Quote
 
     @classmethod
     def of(cls, request: Request, configuration: Configuration, own_text: str | None) -> Parcel:
         text = corpus_text(request.data, own_text)
         pages = pages_of(text, configuration.style) if configuration.style else ()
-        return cls(text, pages, quote(text, configuration))
+        seen = tuple(configuration.rule.bill(page.width, page.height).seen for page in pages)
+        return cls(text, pages, seen, quote(text, configuration))
 
     def recorded_in(self, answer: Answer, request: Request, **details: Any) -> Answer:
         sent = {**vars(self.quote), "prompt_tokens": estimate_tokens(request.prompt)}
-        details = {**answer.details, "sent": sent, "pages": [page.digest for page in self.pages], **details}
+        pages = {"pages": [page.digest for page in self.pages], "seen": [list(size) for size in self.seen]}
+        details = {**answer.details, "sent": sent, **pages, **details}
         return replace(answer, details=details, warnings=(*answer.warnings, *filter(None, [self.quote.warning])))
 
 

@@ -14,7 +14,7 @@ from critlab.reports.document import Block, Heading, Paragraph, Table
 from critlab.reports.figures import UNKNOWN, counted, dollars, number
 
 _REQUESTS_PRICED = 1000
-_OCR_PLAN = "the local OCR model, for free. Each configuration's first question is slow, as its pages are read then"
+_OCR_PLAN = "the local OCR model, for free. The first question on each text is slow, as its pages are read then"
 
 
 def table(spendings: Mapping[str, Spending]) -> Iterator[Block]:
@@ -23,8 +23,9 @@ def table(spendings: Mapping[str, Spending]) -> Iterator[Block]:
         [_row(name, spending) for name, spending in spendings.items()],
     )
     yield Paragraph(
-        f"Input tokens of one request, as sent and without the question; dollars over {_REQUESTS_PRICED:,} requests, "
-        "at list price with no caching. ~ marks an estimate; a hosted text control measures the text.",
+        "resize: how far the provider shrinks the pages. tokens: the input of one request, without the question. "
+        f"$ saved: over {_REQUESTS_PRICED:,} requests, at list price with no caching. ~ marks an estimate. To measure "
+        "the text's tokens, send the text itself to the hosted model.",
         "quiet",
     )
     for name, spending in spendings.items():

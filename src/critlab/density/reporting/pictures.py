@@ -7,16 +7,16 @@ import io
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from math import ceil, floor
 from typing import Any
-
-from PIL import Image
 
 from critlab.density import stored
 from critlab.density.drawing.layout import PADDING, PageStyle, lay_out
-from critlab.density.drawing.png import Page, draw
+from critlab.density.drawing.png import Page, resized
 from critlab.density.frontier import Result, results
-from critlab.density.readers.parcel import corpus_text
+from critlab.density.readers.parcel import corpus_text, pages_of
 from critlab.density.reporting import plot as density_plot
+from critlab.density.reporting.text import MISREADS_TITLE
 from critlab.density.stored import Read
 from critlab.errors import InputError
 from critlab.reports.document import printable
@@ -28,6 +28,7 @@ from critlab.results.run import Run
 _PAGE_BYTES = 4_000_000
 _MOST_MISREADS = 500
 _LONGEST_READ = 120
+_FLAGS = {"distractor": "the planted near miss", "predicted": "look-alike characters"}
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Pages:
 class Misread:
     arm: str
     picture: Picture | None
-    """The string as it was drawn; None where the pages are not ours."""
+    """The string after the provider's resize; None where the pages are not ours."""
     written: list[Stretch]
     read: list[Stretch]
     glyphs: list[str]
@@ -73,7 +74,7 @@ def illustrate(run: Run, cut: str | None, sections: list[Section]) -> tuple[Char
     macros: Any = template("critlab.density.reporting", "pictures.html.jinja").module
     grid, *rest = sections
     for section in rest:
-        if section.title == "Silent wrong reads" and found.misreads:
+        if section.title == MISREADS_TITLE and found.misreads:
             section.blocks, section.pictures = [], macros.misreads(found)
     pages = [Section("The pages", pictures=macros.pages(found))] if found.pages or found.problems else []
     return found.frontier, [*rest, *pages, grid]
@@ -104,7 +105,7 @@ def _frontier(run: Run, cut: str | None, found: Sequence[Result]) -> Chart:
     return Chart(
         "Cost against accuracy",
         image,
-        "Up and to the left is better. A mark's shape is the gate's decision.",
+        "Up and to the left is better. A mark's shape shows whether it was accepted.",
         wide=True,
     )
 
@@ -126,7 +127,7 @@ def _pages(drawn: dict[str, list[Page]]) -> list[Pages]:
 
 def _misread(read: Read, own_text: str | None, *, ours: bool) -> Misread:
     expected, style, edits = read.expected or "", stored.style_of(read.arm), read.misread_glyphs
-    picture = _as_drawn(expected, corpus_text(read.task.data, own_text), style) if ours and style else None
+    picture = _as_seen(read, corpus_text(read.task.data, own_text), style) if ours and style else None
     answered = [Stretch(" ".join(read.attempt.answer.text.split())[:_LONGEST_READ])]
     return Misread(
         read.arm.name,
@@ -134,7 +135,7 @@ def _misread(read: Read, own_text: str | None, *, ours: bool) -> Misread:
         list(_spelt(expected, edits, as_read=False)),
         list(_spelt(expected, edits, as_read=True)) if edits else answered,
         _glyphs(read),
-        read.flags,
+        [_FLAGS.get(flag, flag) for flag in read.flags],
     )
 
 
@@ -151,17 +152,41 @@ def _spelt(expected: str, edits: Sequence[tuple[int, str, str]], *, as_read: boo
     yield Stretch(expected[position:])
 
 
-def _as_drawn(expected: str, text: str, style: PageStyle) -> Picture | None:
-    """None for a string that the page doesn't hold on one row."""
-    row = next((row for rows in lay_out(text, style).pages for row in rows if expected and expected in row), None)
-    if row is None:
+def _as_seen(read: Read, text: str, style: PageStyle) -> Picture | None:
+    """The expected string on its page after the provider's resize. None unless the page holds it on one row."""
+    cue, expected = f"{read.task.data['cue']} ", read.expected or ""
+    rows = [
+        (page, index, row)
+        for page, on_page in enumerate(lay_out(text, style).pages)
+        for index, row in enumerate(on_page)
+    ]
+    # The same string may stand elsewhere in the text, and its cue may be on the row before.
+    if not expected or (column := "".join(row for _, _, row in rows).find(cue + expected)) < 0:
         return None
-    left, (width, height) = PADDING + row.index(expected) * style.cell[0], style.cell
-    with Image.open(io.BytesIO(draw([row], style).png)) as page:
-        crop = page.crop((left - 1, PADDING - 1, left + len(expected) * width + 1, PADDING + height + 1))
-    png = io.BytesIO()
-    crop.save(png, "PNG")
-    return Picture(_uri(png.getvalue()), *crop.size)
+    column += len(cue)
+    for page, index, row in rows:
+        if 0 <= column <= len(row) - len(expected):
+            sent, (width, height) = pages_of(text, style)[page], style.cell
+            seen = resized(sent.png, _size_seen(read, page, sent))
+            across, down = seen.width / sent.width, seen.height / sent.height
+            left, top = PADDING + column * width, PADDING + index * height
+            right, bottom = left + len(expected) * width, top + height
+            crop = seen.crop(
+                (floor(left * across) - 1, floor(top * down) - 1, ceil(right * across) + 1, ceil(bottom * down) + 1)
+            )
+            png = io.BytesIO()
+            crop.save(png, "PNG")
+            return Picture(_uri(png.getvalue()), *crop.size)
+        column -= len(row)
+    return None
+
+
+def _size_seen(read: Read, number: int, page: Page) -> tuple[int, int]:
+    details = read.attempt.answer.details
+    if sizes := details.get("seen"):
+        return sizes[number][0], sizes[number][1]
+    scale = details.get("sent", {}).get("scale", 1)  # All that the first release recorded.
+    return max(1, round(page.width * scale)), max(1, round(page.height * scale))
 
 
 def _uri(png: bytes) -> str:

@@ -17,12 +17,13 @@ from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter, StrMe
 from critlab.density.frontier import Frontier, Result, frontiers, results
 from critlab.errors import InputError
 from critlab.reports.document import printable
+from critlab.reports.figures import counted
 from critlab.results.run import Run
 from critlab.stats.intervals import rate_interval
 
 FORMATS = ("png", "svg", "pdf")
 _MARKS = {
-    "pick": ("*", "#007a5a"),
+    "best": ("*", "#007a5a"),
     "accepted": ("o", "#007a5a"),
     "rejected": ("X", "#c4420d"),
     "undecided": ("D", "#767676"),
@@ -66,9 +67,9 @@ def _panel(axes: Axes, front: Frontier) -> None:
     legend: list[Line2D] = []
     spots: list[tuple[tuple[float, float], list[str]]] = []
     for number, result in enumerate(front.results, 1):
-        status = "pick" if result is front.pick else result.decision.status
+        status = "best" if result is front.pick else result.decision.status
         marker, colour = _MARKS[status]
-        mark = Line2D([], [], linestyle="", marker=marker, color=colour, markersize=15 if status == "pick" else 8)
+        mark = Line2D([], [], linestyle="", marker=marker, color=colour, markersize=15 if status == "best" else 8)
         mark.set(label=f"{number}  {printable(result.name)}\n     {_summary(result, status)}", zorder=3)
         if result.partial:
             mark.set_markerfacecolor("white")
@@ -110,7 +111,8 @@ def _summary(result: Result, status: str) -> str:
     needles = result.needles
     if not needles.answered:
         return f"{status}: no answers"
-    wrong = f", {needles.silent_wrong} silently wrong" if needles.silent_wrong else ""
+    kinds = (("needle", needles), ("fact", result.gist))
+    wrong = "".join(f", {counted(kind.silent_wrong, f'wrong {name}')}" for name, kind in kinds if kind.silent_wrong)
     return f"{status}: {needles.correct}/{needles.answered} read{wrong}{' (partial)' if result.partial else ''}"
 
 

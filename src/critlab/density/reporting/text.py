@@ -1,4 +1,4 @@
-"""A density run's report: the pick, the reads and the gate, the cost, and what was misread."""
+"""A density run's report: the best choice, the reads, the cost, and what was misread."""
 
 from __future__ import annotations
 
@@ -14,10 +14,12 @@ from critlab.density.reporting import cost_table as density_cost
 from critlab.density.routes import Route, routes
 from critlab.density.stored import Read, reads
 from critlab.reports.document import Block, Bullets, Heading, Paragraph, Table
-from critlab.reports.figures import UNKNOWN, counted, percent
+from critlab.reports.figures import UNKNOWN, percent
 from critlab.results.run import Run
 
 OCR_CAVEAT = "Read by a local OCR model: a baseline that says nothing about how hosted models read these pages."
+MISREADS_TITLE = "Wrong reads"
+_COUNTS = ("asked for", "correct", "abstained", "wrong", "n/a")
 _MISREADS_SHOWN = 4
 _ANSWER_SHOWN = 40
 
@@ -40,21 +42,22 @@ def blocks(run: Run, cut: str | None = None) -> list[Block]:
 
 
 def conclusion(front: Frontier) -> str:
-    """A provider's result in a sentence."""
+    """A provider's result in a few sentences."""
     pages = [result for result in front.results if not result.is_control]
     if (pick := front.pick) and (spending := pick.spending):
         about = "" if spending.text_measured and spending.basis != "estimate" else "about "
         return (
-            f"{front.title}: the pick is {pick.name}. It read every needle ({pick.needles.total}) and saves {about}"
-            f"{spending.saving:.0%} of the text's tokens; its silent-wrong rate could still be up to "
-            f"{percent(pick.needles.silent_wrong_bound)}."
+            f"{front.title}: the best choice is {pick.name}. It read every needle ({pick.needles.total}) and saves "
+            f"{about}{spending.saving:.0%} of the text's tokens. It could still get up to "
+            f"{percent(pick.needles.silent_wrong_bound)} of needles wrong."
         )
     if not pages:
-        return f"{front.title}: no pick, as only text was sent."
+        return f"{front.title}: there is nothing to choose from, as only plain text was sent."
     statuses = [result.decision.status for result in pages]
-    names = {"accepted": "accepted but abstaining", "rejected": "rejected", "undecided": "undecided"}
+    names = {"accepted": "accepted but missing some needles", "rejected": "rejected", "undecided": "undecided"}
     counts = ", ".join(f"{statuses.count(status)} {name}" for status, name in names.items() if status in statuses)
-    return f"{front.title}: no pick among {counted(len(pages), 'configuration')} ({counts}).{_nearest(pages)}"
+    verdict = "was shown to be good enough" if "undecided" in statuses else "was good enough"
+    return f"{front.title}: no configuration {verdict} to replace the text ({counts}).{_nearest(pages)}"
 
 
 def _nearest(pages: Sequence[Result]) -> str:
@@ -68,8 +71,8 @@ def _nearest(pages: Sequence[Result]) -> str:
         return " None read a needle."
     spending, decision = best.spending, best.decision
     saved = f" for about {spending.saving:.0%} fewer tokens" if spending and spending.saving > 0 else ""
-    read = f"{best.needles.correct} of {best.needles.total} needles{saved}"
-    return f" The nearest, {best.name}, read {read}, and is {decision.status}: {decision.reason}."
+    read = f"{best.needles.correct} of {best.needles.total}{saved}"
+    return f" {best.name} read the most needles, {read}. It is {decision.status}: {decision.reason}."
 
 
 def route_conclusion(route: Route) -> str:
@@ -122,49 +125,41 @@ def _reads(fronts: Sequence[Frontier]) -> Iterator[Block]:
     for front in fronts:
         pareto = {result.name for result in front.pareto}
         for result in front.results:
-            needles = result.needles
-            rows.append(
-                [
-                    result.name + (" *" if result.name in pareto else ""),
-                    *_counts(needles),
-                    UNKNOWN if needles.silent_wrong_bound is None else f"≤{needles.silent_wrong_bound:.1%}",
-                    f"{_gist(result.gist)} {_against_control(result)}",
-                    "PICK" if result is front.pick else result.decision.status,
-                ]
-            )
-    yield Table(["configuration", "correct", "abstained", "wrong", "n/a", "bound", "gist", "gate"], rows)
+            name, bound = result.name + (" *" if result.name in pareto else ""), result.needles.silent_wrong_bound
+            decision = "BEST" if result is front.pick else result.decision.status
+            rows += _counts(name, result, UNKNOWN if bound is None else f"{bound:.1%}", decision)
+    yield Table(["configuration", *_COUNTS, "risk", "decision"], rows)
     yield Paragraph(
-        "*: on its provider's Pareto frontier. wrong: silently wrong. n/a: no answer. bound: the highest silent-wrong "
-        "rate that the sample leaves plausible (95%). gist: facts right, and <, = or > against the text control.",
+        "A needle is an id or a name, to be read exactly; a fact is one word of a plain sentence. abstained: the "
+        "reader said that it could not read it. wrong: it gave a wrong answer with no warning. n/a: it gave no answer. "
+        "risk: the highest share of wrong needles that these counts leave plausible (95%). control: the text itself "
+        "was sent. *: on the frontier, as no other from its provider reads as much for less, or more for the same.",
         "quiet",
     )
     if reasons := [_why(each) for front in fronts for each in front.results if each.partial or not each.is_control]:
         yield Bullets(reasons)
 
 
-def _counts(needles: Reads) -> list[str]:
-    return [str(count) for count in (needles.correct, needles.abstained, needles.silent_wrong, needles.no_answer)]
+def _counts(name: str, result: Result, *more: str) -> list[list[str]]:
+    """A row for the needles, which ends in `more`, and one for the facts."""
 
+    def counts(kind: Reads) -> Iterator[str]:
+        return map(str, (kind.correct, kind.abstained, kind.silent_wrong, kind.no_answer))
 
-def _gist(gist: Reads) -> str:
-    return f"{gist.correct}/{gist.answered}" if gist.answered else UNKNOWN
-
-
-def _against_control(result: Result) -> str:
-    gist, control = result.gist, result.control_gist
-    if result.is_control or control is None or gist.unanswered or control.unanswered:
-        return " "
-    return "=" if gist.correct == control.correct else "<" if gist.correct < control.correct else ">"
+    return [[name, "needles", *counts(result.needles), *more], ["", "facts", *counts(result.gist), *[""] * len(more)]]
 
 
 def _why(result: Result) -> str:
     needles, decision = result.needles, result.decision
-    text = f"{result.name}: {decision.status}, {decision.reason}."
-    if needles.silent_wrong:
-        text += f" Distractors: {needles.distractor}; predicted confusions: {needles.predicted}."
+    text = f"{result.name}{'' if result.is_control else f' is {decision.status}'}: {decision.reason}."
+    if needles.predicted or needles.distractor:
+        text += (
+            f" Of the wrong needles, {needles.predicted} differed only in look-alike characters, and "
+            f"{needles.distractor} matched the planted near miss."
+        )
     if result.partial and needles.answered:
-        cause = "stopped at its first silent wrong read, " if result.stopped else ""
-        text += f" Its accuracy is partial: {cause}{needles.answered} of {needles.total} needles answered."
+        cause = ", as it was stopped at its first wrong one" if result.stopped else ""
+        text += f" It answered only {needles.answered} of {needles.total} needles{cause}."
     return text
 
 
@@ -179,21 +174,18 @@ def _routes(found: Sequence[Route]) -> Iterator[Block]:
     for route in found:
         result, direct = route.result, route.direct
         compressed = f"{route.compressed}/{result.needles.answered + result.gist.answered}"
-        rows.append(
-            [result.name, *_counts(result.needles), _gist(result.gist), compressed, percent(route.median_saving)]
-        )
+        rows += _counts(result.name, result, compressed, percent(route.median_saving))
         if direct:
-            rows.append([f"direct: {direct.name}", *_counts(direct.needles), _gist(direct.gist), UNKNOWN, UNKNOWN])
+            rows += _counts(f"direct: {direct.name}", direct, UNKNOWN, UNKNOWN)
     if rows:
         yield Heading("Through OmniRoute")
-        columns = ["route", "correct", "abstained", "wrong", "n/a", "gist", "compressed", "median saving"]
-        yield Table(columns, rows)
+        yield Table(["route", *_COUNTS, "compressed", "median saving"], rows)
 
 
 def _misreads(found: Sequence[Result]) -> Iterator[Block]:
     if rows := [_misread(read) for result in found for read in result.misreads[:_MISREADS_SHOWN]]:
-        yield Heading("Silent wrong reads")
-        yield Table(["configuration", "on the page", "answered", "glyphs"], rows)
+        yield Heading(MISREADS_TITLE)
+        yield Table(["configuration", "on the page", "answered", "misread"], rows)
     if more := sum(len(result.misreads) for result in found) - len(rows):
         yield Paragraph(f"And {more} more; `critlab density --from-run RUN --jsonl FILE` writes them all.", "quiet")
 
@@ -205,7 +197,7 @@ def _misread(read: Read) -> list[str]:
         read.arm.name,
         read.expected or UNKNOWN,
         text if len(text) <= _ANSWER_SHOWN else text[:_ANSWER_SHOWN] + "…",
-        glyphs + (" (the distractor)" if "distractor" in read.flags else ""),
+        glyphs + (" (the planted near miss)" if "distractor" in read.flags else ""),
     ]
 
 
