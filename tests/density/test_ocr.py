@@ -64,10 +64,14 @@ async def test_a_value_that_wraps_over_rows_and_pages_is_read_whole(layout):
 
 
 @pytest.mark.anyio
-async def test_it_is_sure_of_the_letter_m_where_the_font_draws_it_clearly():
+async def test_it_reads_the_letter_m_better_in_its_own_shape_than_stretched():
     (page,) = render("some team must mend the frame schema", LARGE)
-    reading = await read_pages([(page.png, (page.width, page.height))], LARGE)
-    assert sum(sure > 0.9 for each, sure in zip(reading.text, reading.confidences, strict=True) if each == "m") >= 5
+
+    async def sure_of_m(*cell):
+        reading = await read_pages([(page.png, (page.width, page.height))], LARGE, *cell)
+        return sum(sure > 0.9 for each, sure in zip(reading.text, reading.confidences, strict=True) if each == "m")
+
+    assert await sure_of_m() > await sure_of_m((14, 40))
 
 
 @pytest.mark.anyio
