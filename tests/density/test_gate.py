@@ -122,6 +122,8 @@ def test_a_wrong_fact_is_counted_wherever_wrong_reads_are(tmp_path, monkeypatch)
     wrong = counts.columns.index("wrong")
     assert [(row[1], row[wrong]) for row in counts.rows if row[wrong] != "0"] == [("needles", "1"), ("facts", "1")]
     assert [row[0] for row in listed.rows] == ["lines", "lines"]
+    port = next(read.expected for read in results(run)[1].misreads if "port" in read.task.id)
+    assert f"Facts missed: {port}." in to_markdown(density.blocks(run))
     assert "1 wrong needle, 1 wrong fact" in plot(run).decode()
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -152,6 +153,9 @@ def _counts(name: str, result: Result, *more: str) -> list[list[str]]:
 def _why(result: Result) -> str:
     needles, decision = result.needles, result.decision
     text = f"{result.name}{'' if result.is_control else f' is {decision.status}'}: {decision.reason}."
+    if 0 < len(missed := _facts_missed(result)) <= _MISREADS_SHOWN:  # So few words that one may have decided.
+        words = ", ".join(word if times == 1 else f"{word} ×{times}" for word, times in missed.most_common())
+        text += f" Facts missed: {words}."
     if needles.predicted or needles.distractor:
         text += (
             f" Of the wrong needles, {needles.predicted} differed only in look-alike characters, and "
@@ -161,6 +165,11 @@ def _why(result: Result) -> str:
         cause = ", as it was stopped at its first wrong one" if result.stopped else ""
         text += f" It answered only {needles.answered} of {needles.total} needles{cause}."
     return text
+
+
+def _facts_missed(result: Result) -> Counter[str]:
+    missed = (read for read in result.reads if read.outcome in ("abstained", "silent_wrong"))
+    return Counter(read.expected for read in missed if read.task.data["kind"] == "gist" and read.expected)
 
 
 def _cost(found: Sequence[Result]) -> Iterator[Block]:
