@@ -152,7 +152,10 @@ Never edit these:
 1. Run the tests with pytest first.
 2. Run the tests with tox last.
 
-Last words.
+Last words:
+
+| a | table |
+|---|---|
 """
 
 
@@ -166,7 +169,7 @@ def test_rules_are_bullets_paragraphs_and_sentences_on_lines_of_their_own():
         "files/the-vendor-folder",
         "files/run-the-tests-with-pytest",
         "files/run-the-tests-with-tox",
-        "files/last-words",
+        "files/last-words-a-table",
     ]
     assert found[2].text.endswith("other()\n```\n")
     assert found[4].lead_in == "Never edit these:\n"

@@ -178,7 +178,7 @@ def _rule_spans(text: str, found: Sequence[Block]) -> Iterator[tuple[int, int, s
             continue
         if block.kind == "Paragraph" and following == "Item" and _LEAD_IN.fullmatch(own.strip()):
             lead_in = own
-        elif spans and _is_an_example(block.kind, own, following) and not text[spans[-1][1] : block.start].strip():
+        elif spans and not text[spans[-1][1] : block.start].strip() and _goes_with_the_last(text, block, following):
             spans[-1] = (spans[-1][0], block.end, spans[-1][2])
         elif block.kind == "Paragraph" and all(_SENTENCE_END.search(line) for line in own.rstrip("\n").split("\n")):
             spans += [(*line.span(), "") for line in re.compile(r".+\n?").finditer(text, block.start, block.end)]
@@ -187,9 +187,11 @@ def _rule_spans(text: str, found: Sequence[Block]) -> Iterator[tuple[int, int, s
     yield from spans
 
 
-def _is_an_example(kind: str, text: str, following: str) -> bool:
-    is_label = kind == "Paragraph" and following == "CodeBlock" and _LABEL.fullmatch(text.strip())
-    return kind == "CodeBlock" or bool(is_label)
+def _goes_with_the_last(text: str, block: Block, following: str) -> bool:
+    """Whether a block is an example, an example's label, or the table or quotation that a colon leads to."""
+    if block.kind == "Paragraph":
+        return following == "CodeBlock" and bool(_LABEL.fullmatch(text[block.start : block.end].strip()))
+    return block.kind == "CodeBlock" or (block.kind != "Item" and text[: block.start].rstrip().endswith(":"))
 
 
 def _short_names(wordings: Sequence[str]) -> Iterator[str]:
