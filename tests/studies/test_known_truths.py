@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pytest
 
 from critlab import Answer, Arm, Experiment, Improvement, Rubric, Task
-from critlab.studies.ablation.design import Ablation, trials_to_screen
+from critlab.studies.ablation.design import Ablation
 from critlab.studies.ablation.results import findings
 from critlab.subjects.guided import GuidedModel
 from critlab.subjects.workspaces.workspace import Workspaces
@@ -45,7 +45,7 @@ def test_screening_finds_two_real_sections_of_twelve_in_500_attempts_four_times_
         def chance(task, given, base=base, real=real):
             return base[task] + 0.2 * len(real & given)
 
-        screen = Ablation.of(experiment(rules, tasks, chance, dice, trials_to_screen(24)), screen=True).experiment
+        screen = Ablation.of(experiment(rules, tasks, chance, dice, 1), screen=True).with_enough_trials().experiment
         assert screen.plan().attempts == 480
         found = {each.part.title: each.worth for each in findings(screen.run_sync(tmp_path / str(seed)))}
         both += all(found[rule] == "earns its place" for rule in real)
@@ -57,7 +57,7 @@ def test_screening_finds_two_real_sections_of_twelve_in_500_attempts_four_times_
     assert idle == 0
 
 
-async def test_a_file_that_is_worse_by_just_the_margin_is_seldom_called_no_worse(tmp_path):
+def test_a_file_that_is_worse_by_just_the_margin_is_seldom_called_no_worse(tmp_path):
     """The hardest case: the search can't see the harm, so every study cuts the rule."""
     tasks, studies, proved = {f"t{n}": "subtle" for n in range(20)}, 200, 0
     for seed in range(studies):
@@ -68,14 +68,14 @@ async def test_a_file_that_is_worse_by_just_the_margin_is_seldom_called_no_worse
 
         improvement = Improvement(experiment(["subtle"], tasks, chance, random.Random(seed), 5), margin=0.1)
         held_out.update(improvement.plan(out := tmp_path / str(seed) / "out").held_out)
-        result = await improvement.run(out)
+        result = improvement.run_sync(out)
         assert result.run is not None
         proved += result.proved
     print(f"\nOf {studies} worse files, {proved} were called no worse.")
     assert proved <= 0.05 * studies
 
 
-async def test_with_noisy_answers_the_search_mostly_keeps_what_matters_and_cuts_the_rest(tmp_path):
+def test_with_noisy_answers_the_search_mostly_keeps_what_matters_and_cuts_the_rest(tmp_path):
     rules, studies = ("needed", "idle", "twin", "copy"), 30
     tasks, cuts = {f"{rule}-{n}": rule for rule in rules for n in range(8)}, []
 
@@ -85,7 +85,7 @@ async def test_with_noisy_answers_the_search_mostly_keeps_what_matters_and_cuts_
 
     for seed in range(studies):
         study = experiment(rules, tasks, chance, random.Random(seed), 1)
-        result = await Improvement(study, margin=0.3).run(tmp_path / str(seed) / "out")
+        result = Improvement(study, margin=0.3).run_sync(tmp_path / str(seed) / "out")
         cuts.append({each.rule.title for each in result.decisions if each.fate == "cut"})
     counts = [
         sum("needed" not in cut for cut in cuts),

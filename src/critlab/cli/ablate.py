@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -62,22 +61,22 @@ def command(
     """Find which parts of SUITE's guidance matter, by running its tasks without them.
 
     Give --out the folder of the suite's run: its answers are reused, and its report gains the result. The same
-    command resumes. With --screen, the trials are a multiple of 4, by default from 8 to 20.
+    command resumes. With --screen, the trials are a multiple of 4, by default up to 20.
     """
     from critlab.reports import ablation as report, run as run_report
     from critlab.reports.shortening import plans
     from critlab.reports.terminal import show
     from critlab.results.summary import summarise
-    from critlab.studies.ablation.design import Ablation, trials_to_screen
+    from critlab.studies.ablation.design import Ablation
     from critlab.suites.suite import Suite
 
     suite = Suite.load(suite_path, sandbox=sandbox, setup_network=setup_network)
     experiment = suite.experiment(model=model, effort=effort, trials=trials)
-    if screen and trials is None:
-        experiment = replace(experiment, trials=max(suite.trials, trials_to_screen(len(suite.tasks))))
     ablation = Ablation.of(
         experiment, arm=arm, sections=sections, all_tasks=all_tasks, rules=rules, screen=screen, margin=margin
     )
+    if screen and trials is None:
+        ablation = ablation.with_enough_trials()
     # The suite's usual folder is left free for `critlab run`.
     apart, out = out is None and (rules or screen), out or suite.default_out
     folder = out / ablation.design.folder_name if apart else ablation.folder(out)

@@ -20,11 +20,13 @@ from critlab.store.records import Attempt, Key
 from critlab.store.store import Store
 from critlab.studies.ablation.halves import BLOCK, Halves
 from critlab.studies.ablation.record import DEFAULT_MARGIN, HALVES, Design, arm_without, is_ablation
+from critlab.studies.ablation.results import trials_needed
 from critlab.studies.guided_arm import GuidedArm
 from critlab.studies.parts import Part
 
 # Enough to find a part that adds 20 points everywhere, among a dozen.
 _SCREEN_ATTEMPTS = 500
+_MOST_TRIALS = 20
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,13 @@ class Ablation:
     def full(self) -> Arm:
         return self.experiment.arms[0]
 
+    def with_enough_trials(self) -> Ablation:
+        """The default size of a screen, which needs many more trials of a task than a suite has."""
+        tasks = len(self.experiment.tasks)
+        needed = max(trials_needed(part, self.design, tasks) for part in self.design.parts)
+        trials = min(_MOST_TRIALS, max(needed, BLOCK * (_SCREEN_ATTEMPTS // (BLOCK * tasks))))
+        return replace(self, experiment=replace(self.experiment, trials=max(trials, self.experiment.trials)))
+
     def folder(self, out: Path) -> Path:
         """Where the ablation is stored. Inside another run, its arms would change that run's corrected figures."""
         own = out / self.design.folder_name
@@ -133,11 +142,6 @@ class Ablation:
         for attempt in Run.open(out).attempts(transcripts=transcripts):
             if not attempt.repair and (attempt.task, attempt.arm, attempt.trial) in wanted:
                 yield attempt
-
-
-def trials_to_screen(tasks: int) -> int:
-    """The default for a screen, which needs many more trials of a task than a suite has."""
-    return BLOCK * max(2, min(5, _SCREEN_ATTEMPTS // (BLOCK * tasks)))
 
 
 def _chosen(covered: guidance.Coverage, names: Sequence[str], *, rules: bool) -> list[Section]:
