@@ -189,7 +189,7 @@ def _rule_spans(text: str, found: Sequence[Block]) -> Iterator[tuple[int, int, s
 
 def _goes_with_the_last(text: str, block: Block, following: str) -> bool:
     """Whether a block is an example, an example's label, or the table or quotation that a colon leads to."""
-    if block.kind == "Paragraph":
+    if block.kind == "Paragraph" and text[block.start] != "|":
         return following == "CodeBlock" and bool(_LABEL.fullmatch(text[block.start : block.end].strip()))
     return block.kind == "CodeBlock" or (block.kind != "Item" and text[: block.start].rstrip().endswith(":"))
 
