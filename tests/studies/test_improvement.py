@@ -1,5 +1,7 @@
 import json
+import os
 import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -220,3 +222,40 @@ def test_an_agents_indented_instructions_are_shortened_and_the_agent_is_left_alo
     assert reader.calls[-1][1] == {*rules, "spare", "made"}
     with pytest.raises(critlab.InputError, match="another kind of run"):
         Improvement(Experiment(tasks, [Arm("agent", agent)])).plan(tmp_path / "out/search")
+
+
+KILLED = """
+import os, sys
+from critlab.cli import main
+from critlab.subjects import guided
+from support.rulebook import Reader, truth
+
+def chance(task, given):
+    if len(reader.calls) == int(sys.argv[1]):
+        os.kill(os.getpid(), 9)
+    return truth(task, given)
+
+reader = Reader(chance)
+guided.choose_model = lambda name: reader.model
+main(sys.argv[2:])
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("command", "killed_at", "attempts"),
+    [(("improve",), 8, 40), (("improve",), 31, 40), (("ablate", "--screen"), 9, 24)],
+    ids=["searching", "proving", "screening"],
+)
+def test_after_kill_9_only_the_attempt_in_flight_is_made_again(project, reader, cli, command, killed_at, attempts):
+    arguments = [*command, "suite", "--out", "out", "--concurrency", "1", *map(str, small(project))]
+    killed = subprocess.run(
+        [sys.executable, "-c", KILLED, str(killed_at), *arguments, "--trace"],
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        capture_output=True,
+        text=True,
+    )
+    assert killed.returncode == -9
+    assert ("improve suite" if "improve" in command else "experiment suite") in killed.stderr
+    assert cli(*arguments).exit_code == 0
+    assert len(reader.calls) == attempts - (killed_at - 1)
