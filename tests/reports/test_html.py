@@ -1,6 +1,7 @@
 """The HTML report, in a real browser."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -106,14 +107,14 @@ def test_the_first_screen_has_the_conclusion_and_the_difference_with_its_interva
 def test_the_page_holds_the_whole_report(visit, study):
     text = visit(study).locator("main").inner_text()
     parts = ["1 error", "read the guidance?", "Every grading", "3 verdicts changed", "t1, lore, trial 2: pass → fail"]
-    parts += ["Modelled cost", "Observed cost", "Provenance", "The answers were scripted."]
+    parts += ["Modelled cost", "Observed cost", "Where this came from", "The answers were scripted."]
     assert [part for part in parts if part not in text] == []
 
 
 @pytest.mark.slow
 def test_a_cell_opens_the_answers_side_by_side_with_their_evidence(visit, study):
     page = visit(study)
-    page.get_by_label("t1, cold: 0 of 3 passed").click()
+    page.get_by_label("t1, cold: 0 of 3 passed").press("Enter")
     cold, lore = page.locator("#columns > section").all()
     assert cold.bounding_box()["y"] == lore.bounding_box()["y"]
     assert cold.locator("pre").inner_text() == "Well,\nmaybe not."
@@ -138,8 +139,9 @@ def test_the_keyboard_alone_reaches_an_answer_and_comes_back(visit, study):
         page.keyboard.press("Tab")
         if page.evaluate("document.activeElement.name") == "arm-1":
             break
+    assert "The provider fell over." in page.locator(".chosen").inner_text()
     page.keyboard.press("ArrowLeft")
-    assert "The provider fell over." in page.locator("#columns > section").last.inner_text()
+    assert "yes indeed" in page.locator(".chosen").inner_text()
     page.keyboard.press("Escape")
     page.locator(".grid tr:last-child button:focus").wait_for()
     assert focused(page) == "t6, lore: 2 of 2 passed, 1 n/a"
@@ -149,8 +151,8 @@ def test_the_keyboard_alone_reaches_an_answer_and_comes_back(visit, study):
 def test_outcomes_are_told_apart_without_colour(visit, study):
     page = visit(study)
     cells = [page.get_by_label(f"{name}:").text_content() for name in ("t3, cold", "t6, lore")]
-    assert cells == ["✓✗✗1/3", "✓✓○2/2 (1 n/a)"]
-    page.get_by_label("t1, cold").click()
+    assert cells == ["✓✗✗1/3↻ 2/2", "✓✓○2/2 (1 n/a)"]
+    page.get_by_label("t1, cold").press("Enter")
     underlines = page.eval_on_selector_all("mark", "all => all.map(e => getComputedStyle(e).textDecorationStyle)")
     assert underlines == ["wavy", "solid"]
 
@@ -184,7 +186,7 @@ def test_hostile_text_stays_text_even_with_no_content_policy(visit, tmp_path):
     page = visit(page_of(published.hostile(tmp_path / "run")), PHONE, bypass_csp=True)
     assert page.locator("h1").inner_text() == HOSTILE[0]
     assert fits_sideways(page)
-    page.locator(".grid button").first.click()
+    page.locator(".grid button").first.press("Enter")
     for text in HOSTILE:
         assert page.locator("#columns pre").first.text_content() == printable(text)
         assert page.locator("img, svg:not([role]), a:not([href^='#'])").count() == 0
@@ -195,7 +197,7 @@ def test_hostile_text_stays_text_even_with_no_content_policy(visit, tmp_path):
 @pytest.mark.slow
 def test_reflection_shows_the_score_by_round_and_a_diff(visit, tmp_path):
     page = visit(page_of(published.drafted(tmp_path / "run")))
-    assert page.get_by_label("Score by round. naive: 0.0%; revised: 0.0%, 100.0%").is_visible()
+    assert page.get_by_label("Score after each draft. naive: 0.0%; revised: 0.0%, 100.0%").is_visible()
     assert page.locator(".legend dd").inner_text() == "asks itself"
     assert "the critic approved 1 of 1 in naive and 0 of 1 in revised." in page.locator("#conclusion").inner_text()
     page.locator("#read-drafts").click()
@@ -249,7 +251,7 @@ def test_several_comparisons_are_summed_up_in_a_sentence(tmp_path):
     texts = {"base": "no", "better": "yes", "same": "no"}
     attempts = [Attempt(f"t{n}", arm, 1, Answer(text)) for n in range(8) for arm, text in texts.items()]
     html = to_html([published.stored(tmp_path / "run", attempts)])
-    assert "Against base, on these tasks, better helps; for 1 other arm it is inconclusive." in html
+    assert "Compared with base, on these tasks, better helps; for 1 other arm it is inconclusive." in html
 
 
 @pytest.mark.slow
@@ -275,7 +277,155 @@ def test_ten_thousand_attempts_are_drawn_a_screenful_at_a_time(visit, tmp_path):
 def test_a_lone_arm_with_nothing_graded_still_has_a_page(visit, tmp_path):
     page = visit(page_of(published.stored(tmp_path / "run", [Attempt("t", "only", 1, Answer(""))])))
     page.get_by_label("t, only: 0 of 0 passed, 1 n/a").click()
-    assert "n/a · empty" in page.locator("#columns").inner_text()
+    assert "n/a · the answer is empty" in page.locator("#columns").inner_text()
+
+
+@pytest.fixture(scope="module")
+def aided(tmp_path_factory):
+    return page_of(published.aided(tmp_path_factory.mktemp("aided") / "run", tasks=120))
+
+
+def listed(page):
+    return page.eval_on_selector_all(".grid tbody th", "all => all.map(e => e.firstChild.data)")
+
+
+def opened(page):
+    return page.eval_on_selector_all(".trials :checked", "all => all.map(e => e.ariaLabel)")
+
+
+def close_viewer(page):
+    page.keyboard.press("Escape")
+    page.wait_for_url(lambda url: "#task" not in url)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("screen", [LAPTOP, PHONE], ids=["laptop", "phone"])
+def test_a_baseline_that_may_have_had_help_is_on_the_first_screen_and_leads_to_the_answer(visit, aided, screen):
+    page = visit(aided, screen)
+    warning = page.locator("#conclusion p.warning")
+    assert "The baseline may have had help" in warning.inner_text() and on_first_screen(warning)
+    assert warning.bounding_box()["y"] < page.locator(".headline").bounding_box()["y"]
+    assert page.locator(".headline.helps").count() == 0
+    warning.get_by_role("link").click()
+    page.locator(":target").get_by_role("link", name="t1, cold, trial 1").click()
+    assert "it looked for lore/style.md" in page.locator(".chosen .warning").inner_text()
+
+
+def test_every_warning_stands_once_beside_the_conclusion(tmp_path):
+    runs = [published.aided(tmp_path / "aided"), published.study(tmp_path / "study")]
+    top, below = to_html(runs).split('<div class="charts">')
+    at_top, further = (re.findall(r'<p class="warning">(.*?)(?: <a|</p>)', part) for part in (top, below))
+    assert len(further) == 2 and set(further) <= set(at_top) and len(set(at_top)) == len(at_top)
+
+
+def test_the_terminal_warns_of_an_aided_baseline_under_its_conclusion(cli, tmp_path):
+    text = cli("report", published.aided(tmp_path / "run").path).stdout
+    assert text.index("Conclusion") < text.index("The baseline may have had help") < text.index("\nArms")
+
+
+@pytest.mark.slow
+def test_a_few_tasks_can_be_filtered_too_and_a_repair_is_marked_found_and_opened(visit, study):
+    page = visit(study)
+    assert page.locator("#find").is_visible()
+    page.locator("#show").select_option("regraded")
+    assert listed(page) == ["t1"]
+    page.locator("#show").select_option("repaired")
+    assert listed(page) == ["t1", "t2", "t3", "t4", "t5"]
+    page.get_by_label("t4, lore: 2 of 3 passed, 1 of 1 repairs passed").press("Enter")
+    assert opened(page) == ["Trial 3: fail", "Trial 3 repair: pass"]
+
+
+@pytest.mark.slow
+def test_search_covers_prompts_and_shows_what_it_found(visit, aided):
+    page = visit(aided)
+    page.locator("#find").fill("OF parcel 77")
+    assert page.locator(".grid tbody th").inner_text() == "t77\nWhat of parcel 77?"
+
+
+@pytest.mark.slow
+def test_back_closes_the_viewer_and_the_grid_always_agrees_with_its_filter(visit, aided):
+    page = visit(aided)
+
+    def grid():
+        return page.locator("#find").input_value(), page.locator("#show").input_value(), listed(page)
+
+    page.locator("#find").fill("t1")
+    page.locator("#show").select_option("doubted")
+    page.locator(".grid button").first.click()
+    page.go_back()
+    page.locator("#viewer").wait_for(state="hidden")
+    assert grid() == ("t1", "doubted", ["t1"])
+    page.go_forward()
+    page.locator("#viewer").wait_for()
+    close_viewer(page)
+    page.locator("nav").get_by_text("Arms").click()
+    page.locator("#show").select_option("all")
+    page.go_back()
+    page.locator("#showing", has_text="with a warning").wait_for()
+    assert grid() == ("t1", "doubted", ["t1"])
+    page.goto("about:blank")
+    page.go_back()
+    assert grid() == ("t1", "doubted", ["t1"])
+
+
+@pytest.mark.slow
+def test_a_cell_opens_the_trial_that_was_clicked_or_else_the_one_that_explains_it(visit, aided):
+    page = visit(aided)
+    page.get_by_label("t0, cold").locator(".glyph").nth(1).click()
+    assert opened(page) == ["Trial 2: pass"] * 2
+    for arm in ("cold", "lore"):
+        close_viewer(page)
+        page.get_by_label(f"t0, {arm}").get_by_text("/3").click()
+        assert opened(page) == ["Trial 3: fail", "Trial 3: pass"]
+
+
+@pytest.mark.slow
+def test_a_changed_verdict_links_to_its_answer_in_its_own_run_and_the_address_can_be_shared(visit, tmp_path):
+    page = visit(page_of(published.study(tmp_path / "first"), published.study(tmp_path / "second")))
+    page.get_by_role("link", name="t1, lore, trial 2").last.click()
+    for _ in range(2):
+        assert opened(page) == ["Trial 2, run 2: fail"] * 2
+        assert "From the grading critlab to strict: pass → fail" in page.locator(".chosen").inner_text()
+        page.reload()
+    close_viewer(page)
+
+
+@pytest.mark.slow
+def test_a_revision_says_what_forced_it_and_an_approving_critic_is_quoted(visit, tmp_path):
+    page = visit(page_of(published.reviewed(tmp_path / "run")))
+    page.locator("#read-drafts").click()
+    assert page.locator(".because li").all_inner_texts() == [
+        "It failed a check: [warm] Say that it is a pleasure.",
+        "The critic objected: [It is polite.] Drop the shrug. (line 2: “whatever”)",
+    ]
+    approval = page.locator(".critic").last
+    assert "approves" in approval.inner_text() and approval.locator("q").inner_text() == "with pleasure"
+    approval.get_by_role("button", name="line 2").click()
+    mark, number = page.locator("mark.pass:focus"), page.locator('pre:has(:focus) [data-line="2"]')
+    assert mark.inner_text() == "with pleasure"
+    assert number.evaluate("e => getComputedStyle(e, '::before').content") == '"2"'
+    assert number.evaluate("e => e.offsetTop") == mark.evaluate("e => e.offsetTop")
+
+
+@pytest.mark.slow
+def test_long_names_leave_the_results_on_a_phones_screen(visit, tmp_path):
+    run = published.aided(
+        tmp_path / "run", name=lambda n: "long_" * 20 + str(n), arms=["arm_" * 12 + a for a in "abcd"]
+    )
+    page = visit(page_of(run), PHONE)
+    assert fits_sideways(page) and fits_sideways(page, "#grid .scrolls")
+    edges = page.eval_on_selector_all("tr td:first-of-type", "all => all.map(e => e.getBoundingClientRect().right)")
+    assert max(edges) <= PHONE["width"]
+
+
+@pytest.mark.slow
+def test_printing_keeps_every_row_and_cuts_no_table_off(visit, aided):
+    page = visit(aided, {"width": 700, "height": 1000})
+    page.evaluate("addEventListener('beforeprint', () => (window.printed = body.rows.length))")
+    page.pdf()
+    assert (page.evaluate("printed"), len(listed(page))) == (120, 50)
+    page.emulate_media(media="print")
+    assert page.eval_on_selector_all("table", "all => all.every(e => e.getBoundingClientRect().right <= innerWidth)")
 
 
 def test_the_same_run_gives_the_same_file(tmp_path):

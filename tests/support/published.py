@@ -1,6 +1,8 @@
 """Runs with known results, for the tests of what is published about them."""
 
-from critlab import Answer, Attempt, Check, Rubric, Task, Usage
+from itertools import product
+
+from critlab import Answer, Attempt, Check, Rubric, Task, ToolEvent, Usage
 from critlab.results.recorded import write_run
 from critlab.store.records import About, ArmRecord, TaskRecord
 
@@ -16,7 +18,10 @@ HOSTILE = (
 
 def stored(folder, attempts, *, judge=SAYS_YES, facets=None, prompt="Well?", **about):
     """A run of the given attempts, graded as the cut `critlab`."""
-    tasks = [TaskRecord(task, prompt) for task in dict.fromkeys(each.task for each in attempts)]
+    tasks = [
+        TaskRecord(task, prompt(task) if callable(prompt) else prompt)
+        for task in dict.fromkeys(each.task for each in attempts)
+    ]
     arms = [ArmRecord(arm, (facets or {}).get(arm, {})) for arm in dict.fromkeys(each.arm for each in attempts)]
     about = About(**{"name": "study", "baseline": arms[0].name, **about})
     return write_run(folder, about, tasks, arms, attempts, judges={task.id: judge for task in tasks})
@@ -66,6 +71,32 @@ def drafted(folder):
         for arm, loop in loops.items()
     ]
     return stored(folder, attempts, notes={"arms": {"naive": "asks itself"}})
+
+
+def aided(folder, tasks=8, name="t{}".format, arms=("cold", "lore")):
+    """Three trials. The baseline fails only its third, and its first at the second task looks for the guidance."""
+    read = (ToolEvent("Read", "read", "lore/style.md", shown=("lore/style.md",)),)
+    attempts = []
+    for number, arm, trial in product(range(tasks), arms, (1, 2, 3)):
+        events = read if arm != arms[0] or (number, trial) == (1, 1) else ()
+        text = f"{'no' if (arm, trial) == (arms[0], 3) else 'yes'} in trial {trial}"
+        attempts.append(Attempt(name(number), arm, trial, Answer(text, tool_events=events)))
+    facets = {arm: {"guidance": ["lore/style.md"]} for arm in arms[1:]}
+    return stored(folder, attempts, facets=facets, prompt=lambda task: f"What of\nparcel {task[1:]}?")
+
+
+def reviewed(folder):
+    """A loop whose own rubric, which is not the run's, and whose critic reject its first draft."""
+    from critlab import CheckResult, Reflection, Round, Verdict
+
+    first, second = "Dear Ann,\nyes, whatever.", "Dear Ann,\nyes, with pleasure."
+    own = Rubric([Check("warm", must="pleasure", feedback="Say that it is a pleasure.")])
+    rude = Verdict("fail", checks=(CheckResult("It is polite.", False, "whatever", 2, "Drop the shrug."),))
+    polite = Verdict("pass", checks=(CheckResult("It is polite.", True, "with pleasure", 2),))
+    loop = Reflection(
+        (Round(1, first, own.grade(first), rude), Round(2, second, own.grade(second), polite)), "approved"
+    )
+    return stored(folder, [Attempt("t1", "loop", 1, Answer(second, details={"reflection": loop.to_dict()}))])
 
 
 def hostile(folder):

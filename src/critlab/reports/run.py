@@ -29,6 +29,7 @@ from critlab.results.run import Run
 from critlab.results.summary import Measure, Summary, describe_model, headlines, summarise
 from critlab.stats.comparison import Comparison, Tally
 
+CUTS = "Every grading of these answers"
 _MOST_TASKS = 40
 
 
@@ -63,7 +64,7 @@ def title(summary: Summary) -> Iterator[Block]:
     if source := run.about.notes.get("source"):
         yield Paragraph(str(source), "quiet")
     if cut.note:
-        yield Paragraph(f"About the grading {cut.name}: {cut.note}", "quiet")
+        yield Paragraph(f"About this grading: {cut.note}", "quiet")
 
 
 def provenance(summary: Summary) -> str:
@@ -247,7 +248,7 @@ def cuts(run: Run, baseline: str | None = None) -> Iterator[Block]:
     if len(run.cuts) < 2:
         return
     found = headlines(run, baseline)
-    yield Heading("Every grading of these answers")
+    yield Heading(CUTS)
     yield Table(
         ["grading", "graders' hash", *found[0].arms, "result", "note"],
         [[h.cut.name, h.cut.hash[:8], *map(passes, h.arms.values()), _brief(h.comparisons), h.cut.note] for h in found],

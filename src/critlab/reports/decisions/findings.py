@@ -90,7 +90,7 @@ def other_outcomes(by_arm: Sequence[tuple[str, MetricComparison]], baseline: str
     known = [(arm, each) for arm, each in by_arm if each.baseline_mean or each.arm_mean]
     if not known:
         return
-    yield Heading("Score, cost and speed")
+    yield Heading("Score and cost")
     yield Table(
         ["measure", "arm", f"{baseline} mean", "arm's mean", *_CHANGES],
         [[each.metric, arm, *_metric_cells(each)] for arm, each in known],

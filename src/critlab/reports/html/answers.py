@@ -2,33 +2,65 @@
 
 from __future__ import annotations
 
-import json
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
+from urllib.parse import urlencode
 
 from markupsafe import Markup
 
 from critlab.core.answer import ToolEvent
 from critlab.core.outputs import output_text
-from critlab.core.verdict import Judge, Verdict
+from critlab.grading.flips import Flip
+from critlab.grading.panel import stored_panels
 from critlab.judges.exact_read import ExactRead
-from critlab.judges.text.fences import with_line_feeds
-from critlab.reports.document import printable
-from critlab.reports.figures import dollars, percent
-from critlab.reports.html.editing import commands_of, diff_of
-from critlab.reports.html.marking import Stretch, changes, with_evidence
-from critlab.results.drafts import Draft, drafts_of
+from critlab.reports.document import Place, printable
+from critlab.reports.figures import dollars
+from critlab.reports.html.grading import graded, scopes_of
+from critlab.reports.html.payload import cut_short, embedded, note
+from critlab.reports.html.revisions import revisions
+from critlab.results.drafts import drafts_of
 from critlab.results.mechanism import Finding, audit_run
 from critlab.results.pooling import task_labels
 from critlab.results.run import Run
-from critlab.results.summary import UNGRADED, Summary, describe_model
+from critlab.results.summary import Summary, describe_model
 from critlab.store.records import Attempt, TaskRecord
 
-Json = dict[str, Any]
-
-_LONGEST_TEXT = 50_000
-_LONGEST_NOTE = 2_000
 _MOST_TOOL_CALLS = 50
+
+
+class Regrading(NamedTuple):
+    """The verdicts of one run that changed from one cut to the next."""
+
+    run: int
+    before: str
+    after: str
+    flips: Sequence[Flip]
+
+
+@dataclass(slots=True)
+class _Cell:
+    """One task in one arm. An outcome is its initial: pass, fail, abstained or n/a."""
+
+    trials: str = ""
+    repairs: str = ""
+    traits: set[str] = field(default_factory=set[str])
+    """What the grid's filter can find in it."""
+
+    def add(self, attempt: Attempt, traits: Sequence[str]) -> None:
+        verdict = attempt.verdict
+        letter = "n" if verdict is None else "a" if verdict.reason == "abstained" else verdict.outcome[0]
+        if not attempt.repair:
+            self.trials += letter
+        elif "repaired" in traits:
+            self.repairs += letter
+        self.traits.update(traits)
+
+    @property
+    def last_failed(self) -> bool:
+        return self.trials.endswith(("f", "a"))
 
 
 class Answers:
@@ -36,55 +68,102 @@ class Answers:
 
     def __init__(self, summary: Summary, cut: str | None) -> None:
         self._arms = {name: index for index, name in enumerate(summary.arms)}
+        self._baseline = self._arms[summary.baseline]
+        self._labels = task_labels(summary.runs)
         self._tasks: dict[str, TaskRecord] = {}
-        self._outcomes: dict[str, list[list[str]]] = {}
+        self._cells: dict[str, list[_Cell]] = {}
         self._attempts: dict[str, list[str]] = {}
         self._expected: dict[str, str] = {}
-        self.has_drafts = self.has_abstentions = False
-        for run, labels in zip(summary.runs, task_labels(summary.runs), strict=True):
+        self.has_drafts = False
+        self.regradings = [
+            Regrading(number, before, after, run.flips(before, after))
+            for number, run in enumerate(summary.runs)
+            for before, after in pairwise(each.name for each in run.cuts)
+        ]
+        for number, run in enumerate(summary.runs):
             for task in run.tasks:
-                self._tasks.setdefault(labels[task.id], task)
-            self._take(run, cut, labels, origin=run.label if len(summary.runs) > 1 else None)
+                self._tasks.setdefault(self._labels[number][task.id], task)
+            self._take(run, number, cut)
 
     def grid(self, legend: Mapping[str, str]) -> Markup:
-        """By task and arm, the initial of how each first attempt ended: pass, fail, abstained or n/a."""
-        rows = [[printable(name), list(map("".join, self._outcomes[name]))] for name in self._answered()]
-        words = [printable(legend.get(arm, "")) for arm in self._arms]
-        return Markup(_json({"arms": list(map(printable, self._arms)), "legend": words, "rows": rows}))
+        rows = [
+            [printable(name), [[cell.trials, cell.repairs, *sorted(cell.traits)] for cell in self._cells[name]]]
+            for name in self._answered()
+        ]
+        arms, words = [*map(printable, self._arms)], [printable(legend.get(arm, "")) for arm in self._arms]
+        return Markup(embedded({"arms": arms, "baseline": self._baseline, "legend": words, "rows": rows}))
 
     def lines(self) -> Iterator[Markup]:
-        """A line of JSON for each row of the grid."""
+        """A line for each row of the grid: the task and, after a tab, its answers. A search reads only the first."""
         for name in self._answered():
             task = self._tasks[name]
             about = {"prompt": task.prompt, "clue": task.clue, "expected": self._expected.get(name)}
             about["history"] = "\n".join(f"{turn['role']}: {output_text(turn['content'])}" for turn in task.history)
             about["tags"] = ", ".join(f"{tag}: {value}" for tag, value in task.tags.items())
-            shown = {key: printable(_cut_short(text)) for key, text in about.items() if text}
-            yield Markup(f"[{_json(shown)},{','.join(self._attempts[name])}]")
+            shown = {key: printable(cut_short(text)) for key, text in about.items() if text}
+            yield Markup(f"{embedded(shown)}\t[{','.join(self._attempts[name])}]")
+
+    def link(self, place: Place, run: int = 0) -> str:
+        """The address, within the page, that opens one answer."""
+        task, arm = printable(self._labels[run][place.task]), printable(place.arm)
+        asked = {"task": task, "arm": arm, "trial": place.trial, "repair": int(place.repair), "run": run}
+        return f"#{urlencode({key: value for key, value in asked.items() if value != 0})}"
 
     def _answered(self) -> list[str]:
         return [name for name in self._tasks if name in self._attempts]
 
-    def _take(self, run: Run, cut: str | None, labels: dict[str, str], origin: str | None) -> None:
-        judges, specs, audit = run.judges(cut), run.cut(cut).judges, audit_run(run, cut)
-        findings = {(f.task, f.arm, f.trial, f.repair): f for f in audit.findings} if audit else {}
+    def _take(self, run: Run, number: int, cut: str | None) -> None:
+        judges, panels, audit = run.judges(cut), stored_panels(run.cut(cut)), audit_run(run, cut)
+        findings = {_key(finding): finding for finding in audit.findings} if audit else {}
+        regraded = self._regraded(number)
+        scopes: dict[str, dict[str, str]] = {}
         for attempt in run.attempts(cut):
-            name, arm, judge = labels[attempt.task], self._arms[attempt.arm], judges.get(attempt.task)
-            expected = specs.get(attempt.task, {}).get("expected_output")
+            task, answer, finding = attempt.task, attempt.answer, findings.get(_key(attempt))
+            name, arm, judge = self._labels[number][task], self._arms[attempt.arm], judges.get(task)
+            if task not in scopes:
+                scopes[task] = scopes_of(panels.get(task))
+            expected = panels[task].expected if task in panels else None
             self._expected[name] = judge.expected if isinstance(judge, ExactRead) else output_text(expected)
-            shown: Json = _attempt(attempt, judge, expected, findings.get(attempt.key[:4]), origin) | {"arm": arm}
-            self.has_drafts |= "drafts" in shown
-            self._attempts.setdefault(name, []).append(_json(shown))
-            outcomes = self._outcomes.setdefault(name, [[] for _ in self._arms])
-            if not attempt.repair:
-                abstained = attempt.verdict is not None and attempt.verdict.reason == "abstained"
-                self.has_abstentions |= abstained
-                outcomes[arm].append("a" if abstained else shown["outcome"][0])
+            drafts = drafts_of(attempt, judge, expected)
+            self.has_drafts |= bool(drafts)
+            cell = self._cells.setdefault(name, [_Cell() for _ in self._arms])[arm]
+            doubts, changed = [*_doubts(finding)], regraded.get(_key(attempt), [])
+            has = {
+                "repaired": attempt.repair and cell.last_failed,
+                "revised": len(drafts) > 1,
+                "regraded": changed,
+                "doubted": doubts,
+            }
+            traits = [trait for trait, holds in has.items() if holds]
+            cell.add(attempt, traits)
+            shown = {
+                **graded(answer, attempt.verdict, scopes[task]),
+                **revisions(answer, drafts, scopes[task]),
+                "run": number,
+                "trial": attempt.trial,
+                "repair": attempt.repair,
+                "traits": traits,
+                "facts": _facts(attempt, run.label if len(self._labels) > 1 else None),
+                "warnings": [*map(note, (*doubts, *answer.warnings))],
+                "notes": [*map(note, (*changed, *_guidance_read(finding)))],
+                "tools": _tool_calls(answer.tool_events or ()),
+            }
+            self._attempts.setdefault(name, []).append(embedded({k: v for k, v in shown.items() if v} | {"arm": arm}))
+
+    def _regraded(self, run: int) -> Mapping[tuple[str, str, int, bool], list[str]]:
+        told = defaultdict[tuple[str, str, int, bool], list[str]](list)
+        for each in self.regradings:
+            for flip in each.flips if each.run == run else ():
+                change = f"{flip.before.outcome} → {flip.after.outcome}, {flip.why}"
+                told[_key(flip)].append(f"From the grading {each.before} to {each.after}: {change}")
+        return told
 
 
-def _attempt(
-    attempt: Attempt, judge: Judge | None, expected: object, finding: Finding | None, origin: str | None
-) -> Json:
+def _key(place: Place) -> tuple[str, str, int, bool]:
+    return place.task, place.arm, place.trial, bool(place.repair)
+
+
+def _facts(attempt: Attempt, origin: str | None) -> str:
     answer, usage = attempt.answer, attempt.answer.usage
     facts = [
         origin,
@@ -94,21 +173,12 @@ def _attempt(
         answer.cost and dollars(answer.cost),
         attempt.verdict is not None and attempt.verdict.model and f"graded by {attempt.verdict.model}",
     ]
-    events, checks = answer.tool_events or (), () if attempt.verdict is None else attempt.verdict.checks
-    tools = list(map(_tool_call, events))
-    if len(tools) > _MOST_TOOL_CALLS:
-        tools[_MOST_TOOL_CALLS:] = [f"… and {len(tools) - _MOST_TOOL_CALLS:,} more"]
-    shown = _graded(answer.text, attempt.verdict) | {
-        "trial": attempt.trial,
-        "repair": attempt.repair,
-        "facts": printable(" · ".join(fact for fact in facts if isinstance(fact, str))),
-        "notes": [_note(text) for text in (*answer.warnings, *(_mechanism(finding) if finding else ()))],
-        "tools": list(map(_note, tools)),
-        "diff": _compact(diff_of(answer, checks)),
-        "commands": _compact(commands_of(answer, checks)),
-        "drafts": list(_drafts(drafts_of(attempt, judge, expected))),
-    }
-    return {key: value for key, value in shown.items() if value}
+    return printable(" · ".join(fact for fact in facts if isinstance(fact, str)))
+
+
+def _tool_calls(events: Sequence[ToolEvent]) -> list[str]:
+    more = len(events) - _MOST_TOOL_CALLS
+    return [*(note(_tool_call(event)) for event in events[:_MOST_TOOL_CALLS]), *[f"… and {more:,} more"] * (more > 0)]
 
 
 def _tool_call(event: ToolEvent) -> str:
@@ -117,56 +187,13 @@ def _tool_call(event: ToolEvent) -> str:
     return f"{event.tool}: {given}{' (failed)' * (event.status == 'failed')}{result}"
 
 
-def _graded(text: str, verdict: Verdict | None) -> Json:
-    checks = () if verdict is None else verdict.checks
-    stretches = _compact(with_evidence(_cut_short(with_line_feeds(text)), checks))
-    if verdict is None:
-        return {"outcome": "n/a", "reason": UNGRADED, "text": stretches}
-    score = None if verdict.score in (None, 0, 1) else f"score {percent(verdict.score)}"
-    grounds = [None if verdict.reason == "unmet" else verdict.reason, score, *verdict.flags]
-    return {
-        "outcome": verdict.outcome,
-        "reason": _note(", ".join(filter(None, grounds))),
-        "detail": _note(verdict.detail or ""),
-        "checks": [[_note(c.id), c.passed, _note(c.message), _note(c.evidence or ""), c.line] for c in checks],
-        "text": stretches,
-    }
+def _doubts(finding: Finding | None) -> Iterator[str]:
+    if finding and finding.lucky_pass:
+        yield "It passed without reading the guidance."
+    if finding and finding.contaminated:
+        yield f"It may have had help: it looked for {', '.join(finding.contact.reached_for + finding.contact.outside)}."
 
 
-def _drafts(drafts: Sequence[Draft]) -> Iterator[Json]:
-    for index, draft in enumerate(drafts):
-        shown = _graded(draft.text, draft.verdict) | {"returned": index == drafts[-1].best}
-        if draft.critique is not None:
-            shown["critic"] = [draft.critique.outcome, _note(draft.critique.feedback())]
-        if index:
-            shown["changes"] = _compact(changes(_cut_short(drafts[index - 1].text), _cut_short(draft.text)))
-        yield shown
-
-
-def _mechanism(finding: Finding) -> Iterator[str]:
-    contact = finding.contact
-    if finding.lucky_pass:
-        yield "A lucky pass: it never opened the guidance."
-    if opened := contact.read + contact.requested:
-        yield f"Opened {', '.join(opened)}."
-    if finding.contaminated:
-        yield f"Reached for {', '.join(contact.reached_for + contact.outside)}."
-
-
-def _compact(stretches: Sequence[Stretch]) -> list[str | Stretch]:
-    return [stretch if stretch.mark else stretch.text for stretch in stretches]
-
-
-def _cut_short(text: str, longest: int = _LONGEST_TEXT) -> str:
-    if len(text) <= longest:
-        return text
-    return f"{text[:longest]}\n[… and {len(text) - longest:,} more characters, which `critlab export` writes]"
-
-
-def _note(text: str) -> str:
-    return printable(_cut_short(text, _LONGEST_NOTE))
-
-
-def _json(data: object) -> str:
-    """With no `<`, nothing in it can end the script element that holds it."""
-    return json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+def _guidance_read(finding: Finding | None) -> Iterator[str]:
+    if finding and (opened := finding.contact.read + finding.contact.requested):
+        yield f"It read {', '.join(opened)}."

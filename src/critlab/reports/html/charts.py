@@ -56,18 +56,19 @@ def differences(summary: Summary) -> Chart:
             axes.vlines(0, row - 0.22, row + 0.5, color=QUIET, linewidth=1, zorder=1)
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], symmetric=True))
         axes.xaxis.set_major_formatter(FuncFormatter(_signed))
-        axes.set_xlabel(f"points against {_name(summary.baseline)}", color=QUIET)
+        axes.set_xlabel(f"points, compared with {_name(summary.baseline)}", color=QUIET)
         description = "; ".join(f"{each.arm}: {text}" for each, text in zip(comparisons, told, strict=True))
         image = svg.inline(svg.saved(figure), printable(f"Difference from {summary.baseline}. {description}"))
     parts = [
-        "The diamond is the mean difference",
-        "its bar the 95% interval for tasks like these" * any(each.interval for each in comparisons),
-        "the dotted line the worst to best case of the n/a" * any(each.bounds for each in comparisons),
-        "circles count the tasks at each difference" * by_task,
+        "The diamond is the mean difference, in percentage points",
+        "Its bar is the 95% interval for tasks like these" * any(each.interval for each in comparisons),
+        "The dotted line shows how far the ungraded (n/a) attempts could move it"
+        * any(each.bounds for each in comparisons),
+        "The circles count the tasks at each difference" * by_task,
     ]
     if not any(each.interval for each in comparisons):
-        parts.append("these tasks give no interval")
-    return Chart(f"Difference in pass rate from {summary.baseline}", image, "; ".join(filter(None, parts)) + ".")
+        parts.append("These tasks are too few, or too alike, to give an interval")
+    return Chart(f"Difference in pass rate from {summary.baseline}", image, ". ".join(filter(None, parts)) + ".")
 
 
 def _told(comparison: Comparison, summary: Summary) -> str:
@@ -127,7 +128,7 @@ def rates(summary: Summary) -> Chart:
         axes.xaxis.set_major_formatter(PercentFormatter(1))
         description = "; ".join(f"{name}: {text}" for name, text in zip(arms, told, strict=True))
         image = svg.inline(svg.saved(figure), printable(f"Pass rates. {description}"))
-    return Chart("First attempts that passed", image, "Of the graded answers: an n/a is neither a pass nor a fail.")
+    return Chart("Pass rate", image, "The share of graded attempts that passed. An ungraded one (n/a) is left out.")
 
 
 def scores_by_round(arms: Mapping[str, Drafting]) -> Chart:
@@ -145,17 +146,16 @@ def scores_by_round(arms: Mapping[str, Drafting]) -> Chart:
                 *zip(*known or [(math.nan, math.nan)], strict=True), line, color=colour, marker=marker, label=label
             )
         axes.set(xlim=(0.8, rounds[-1] + 0.2), ylim=(-0.04, 1.04))
-        axes.set_xlabel("round", color=QUIET)
+        axes.set_xlabel("drafts written", color=QUIET)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.grid(axis="y", color=RULE, linewidth=0.6)
         axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, handlelength=2.6)
         _plain(axes)
         description = "; ".join(f"{name}: {', '.join(map(percent, means))}" for name, means in scores.items())
-        image = svg.inline(svg.saved(figure), printable(f"Score by round. {description}"))
-    return Chart(
-        "Score by round", image, "The judge's mean score for the draft that each loop would have returned by then."
-    )
+        image = svg.inline(svg.saved(figure), printable(f"Score after each draft. {description}"))
+    caption = "The mean score (partial credit) of the draft that each arm would have returned, had it stopped there."
+    return Chart("Score after each draft", image, caption)
 
 
 def rounds(summary: Summary) -> Chart:
@@ -180,7 +180,7 @@ def rounds(summary: Summary) -> Chart:
                 axes.plot([x] * len(ends), ends, "_-", color=colour, linewidth=2)
         axes.set_xlim(looks[0].round - step / 2, looks[-1].round + step / 2)
         axes.set_xlabel("round", color=QUIET)
-        axes.set_ylabel(f"points against {_name(summary.baseline, 14)}", color=QUIET)
+        axes.set_ylabel(f"points, compared with {_name(summary.baseline, 14)}", color=QUIET)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         axes.yaxis.set_major_formatter(FuncFormatter(_signed))
         if len(arms) > 1:
@@ -190,7 +190,10 @@ def rounds(summary: Summary) -> Chart:
             f"round {look.round}, {c.arm} {spanned(c.interval_these_tasks)}" for look in looks for c in look.comparisons
         )
         image = svg.inline(svg.saved(figure), printable(f"The interval by round: {'; '.join(told)}"))
-    caption = "Each bar is the interval on these tasks after a round, allowing for the looks; the band is the margin."
+    caption = (
+        "Each bar is the interval for the difference on these tasks after that round, corrected for early stopping. "
+        "A difference inside the grey band (the margin) counts as none."
+    )
     return Chart("The interval by round", image, caption)
 
 
@@ -206,17 +209,18 @@ def slices(summary: Summary) -> Chart:
         for part in summary.slices
         for c in part.comparisons
     ]
-    caption = "Each bar is the interval on that slice's tasks, corrected for the number of slices."
+    caption = "Each bar is the interval for that group's tasks, corrected for the number of groups."
     if len(rows) > _MOST_ROWS:
         rows = sorted(rows, key=lambda row: (row.result == "inconclusive", -abs(row.difference or 0)))[:_MOST_ROWS]
         caption += f" These are the {_MOST_ROWS} that differ most; the table has all."
-    return Chart(f"Difference from {summary.baseline}, by slice", _intervals(rows, summary.baseline), caption)
+    return Chart(f"Difference from {summary.baseline}, by group of tasks", _intervals(rows, summary.baseline), caption)
 
 
 def against_base(found: RunComparison) -> Chart:
     rows = [Row(a.arm, a.gate or a.comparison.conclusion, a.comparison.difference, a.interval) for a in found.arms]
-    caption = "The bar is the interval on these tasks" + "; the dashed line is the margin" * (found.margin is not None)
-    return Chart("Difference in pass rate", _intervals(rows, "the base run", found.margin), f"{caption}.")
+    caption = "The diamond is the difference, in percentage points, and its bar is the interval on these tasks."
+    caption += " The dashed line is the margin: the largest fall that is accepted." * (found.margin is not None)
+    return Chart("Difference in pass rate", _intervals(rows, "the base run", found.margin), caption)
 
 
 def effects(title: str, rows: Sequence[Row], against: str, margin: float | None = None) -> Chart:
@@ -252,7 +256,7 @@ def _intervals(rows: Sequence[Row], against: str, margin: float | None = None) -
         axes.set_xlim(-reach, reach)
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], symmetric=True))
         axes.xaxis.set_major_formatter(FuncFormatter(_signed))
-        axes.set_xlabel(f"points against {_name(against)}", color=QUIET)
+        axes.set_xlabel(f"points, compared with {_name(against)}", color=QUIET)
         described = (f"{row.name}: {text} ({spanned(row.interval)})" for row, text in zip(rows, told, strict=True))
         return svg.inline(svg.saved(figure), printable(f"Against {against}. {'; '.join(described)}"))
 

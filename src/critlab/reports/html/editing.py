@@ -11,7 +11,7 @@ from critlab.core.verdict import CheckResult
 from critlab.judges.rubrics.changes import edits_of
 from critlab.judges.text.diffs import Edit
 from critlab.reports.document import printable
-from critlab.reports.html.marking import Stretch
+from critlab.reports.html.marking import Stretch, as_evidence
 
 _CONTEXT = 2
 _MOST_LINES = 400
@@ -95,9 +95,7 @@ def _line(
         if check.evidence.removeprefix(prefix).partition("\n")[0].rstrip("…") in read
     )
     text = f"{printable(shown[:_LONGEST_LINE])}\n"
-    if not deciding:
-        return Stretch(text, mark)
-    return Stretch(text, "pass" if all(checks[index].passed for index in deciding) else "fail", deciding)
+    return as_evidence(text, checks, deciding) if deciding else Stretch(text, mark)
 
 
 def _shortened(lines: list[Stretch]) -> list[Stretch]:

@@ -19,36 +19,61 @@ _LEAST_LIKENESS = 0.4
 
 class Stretch(NamedTuple):
     text: str
-    mark: Literal["", "pass", "fail", "added", "removed", "heading"] = ""
+    mark: Literal["", "pass", "fail", "both", "added", "removed", "heading"] = ""
     checks: tuple[int, ...] = ()
     """The positions of the checks whose evidence it is."""
 
 
 def with_evidence(text: str, checks: Sequence[CheckResult]) -> list[Stretch]:
-    """Where the evidence of a passed and a failed check overlap, the failure is what shows."""
     starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
     spans = {index: span for index, check in enumerate(checks) if (span := _locate(text, starts, check))}
     stretches: list[Stretch] = []
     for start, end in pairwise(sorted({0, len(text), *(edge for span in spans.values() for edge in span)})):
         within = tuple(index for index, span in spans.items() if span[0] <= start < span[1])
-        mark = "" if not within else "pass" if all(checks[index].passed for index in within) else "fail"
-        stretches.append(Stretch(printable(text[start:end]), mark, within))
+        stretch = as_evidence(printable(text[start:end]), checks, within)
+        lengths = {index: spans[index][1] - spans[index][0] for index in within}
+        # A failure that spans more still shows on either side, so what passed inside it keeps its own look.
+        if within and checks[min(within, key=lambda index: (lengths[index], checks[index].passed))].passed:
+            stretch = stretch._replace(mark="pass")
+        stretches.append(stretch)
     return stretches
 
 
+def as_evidence(text: str, checks: Sequence[CheckResult], deciding: tuple[int, ...]) -> Stretch:
+    """Text that passed one check and failed another is marked as both, and so never as a plain failure."""
+    passed = {checks[index].passed for index in deciding}
+    return Stretch(
+        text, "" if not passed else "both" if len(passed) > 1 else "pass" if True in passed else "fail", deciding
+    )
+
+
 def _locate(text: str, starts: Sequence[int], check: CheckResult) -> tuple[int, int] | None:
+    """Nothing is marked on the strength of a line's number alone, since it may count the lines of a field or a file."""
     evidence = (check.evidence or "").removesuffix("…")
     if not evidence:
         return None
-    if check.line is None:
-        return (at, at + len(evidence)) if (at := text.find(evidence)) >= 0 else None
-    if not 0 < check.line < len(starts):
-        return None
-    start, end = starts[check.line - 1], starts[check.line] - 1
-    if (at := text.find(evidence, start, end + len(evidence))) >= 0:
-        return at, at + len(evidence)
-    # The judge read the text without its markup or its indentation, so only the line is sure.
-    return start, end
+    if check.line is not None and 0 < check.line < len(starts):
+        start, end = starts[check.line - 1], starts[check.line] - 1
+        if (at := text.find(evidence, start, end + len(evidence))) >= 0:
+            return at, at + len(evidence)
+        last = min(check.line + evidence.count("\n"), len(starts) - 1)
+        if span := _words_in_order(text, re.findall(r"[^\W_]+", evidence), start, starts[last]):
+            return span
+    at = text.find(evidence)
+    return (at, at + len(evidence)) if at >= 0 and (check.line is None or text.count(evidence) == 1) else None
+
+
+def _words_in_order(text: str, words: Sequence[str], start: int, end: int) -> tuple[int, int] | None:
+    """The shortest stretch that first holds them all: a judge may have read the text without its markup."""
+    stop = start
+    for word in words:
+        if (at := text.find(word, stop, end)) < 0:
+            return None
+        stop = at + len(word)
+    begin = stop
+    for word in reversed(words):
+        begin = text.rfind(word, start, begin)
+    return (begin, stop) if words else None
 
 
 def changes(before: str, after: str) -> list[Stretch]:

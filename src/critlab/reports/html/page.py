@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from critlab.reports.decisions import findings, versus
 from critlab.reports.document import Block, Heading, Paragraph, Table
 from critlab.reports.figures import UNKNOWN, counted, number, passes, percent
 from critlab.reports.html import charts
-from critlab.reports.html.answers import Answers
+from critlab.reports.html.answers import Answers, Regrading
 from critlab.reports.html.parts import Section, asset, template
 from critlab.reports.sections import section_for
 from critlab.results.drafts import Drafting, drafting
@@ -30,6 +30,7 @@ from critlab.results.versus import RunComparison
 from critlab.stats.comparison import points
 
 _MOST_FLIPS = 200
+_SCRIPTS = ("elements.js", "grid.js", "viewer.js", "report.js")
 _PACKAGE = "critlab.reports.html"
 
 
@@ -66,11 +67,10 @@ def to_html(
     head, conclusion, *sections = _sections(report.blocks(runs, cut, baseline, questions))
     summary = summarise(runs, cut, baseline, questions)
     runs = summary.runs  # Their arms have the names that the report gives them.
-    # Wherever the report has them, a page shows them beside its conclusion.
-    warnings = list(report.warnings(summary))
-    for section in (conclusion, *sections):
-        section.blocks = [block for block in section.blocks if block not in warnings]
-    conclusion.blocks += warnings
+    general = list(report.warnings(summary))
+    for section in sections:
+        section.blocks = [block for block in section.blocks if block not in general]
+    conclusion.blocks += general
     answers = Answers(summary, cut)
     [grid] = _sections(report.tasks(summary))
     grid.exhibit = "grid"
@@ -96,13 +96,11 @@ def to_html(
             section.chart = charts.rounds(summary)
 
     limits = _sections(report.limits(runs))
-    sections = [section for section in sections if section not in limits] + _sections(_audits(runs, cut))
-    if flipped := list(_flips(runs)):
-        every_cut = _sections(report.cuts(runs[0], baseline)) if len(runs) == 1 else []
-        after = next((at for at, section in enumerate(sections, 1) if section in every_cut), len(sections))
-        sections.insert(after, Section("What flipped", flipped))
+    sections = [section for section in sections if section not in limits] + [*_audits(runs, cut)]
+    after = next((at for at, section in enumerate(sections, 1) if section.title == report.CUTS), len(sections))
+    sections[after:after] = _flips(answers.regradings, runs)
     sections += [*limits, *_sections(_provenance(summary))]
-    script = asset(_PACKAGE, "report.js")
+    script = "\n".join(asset(_PACKAGE, name) for name in _SCRIPTS)
     return template(_PACKAGE, "report.html.jinja").render(
         head=head,
         conclusion=conclusion,
@@ -111,7 +109,8 @@ def to_html(
         legend=_legend(summary),
         charts=top,
         sections=sections,
-        caveats=[section for section in sections if section in limits or section.warns],
+        warnings=_warnings(conclusion, sections),
+        limits=limits,
         answers=answers,
         points=points,
         kind=_kind,
@@ -131,6 +130,14 @@ def _sections(blocks: Iterable[Block]) -> list[Section]:
     return sections
 
 
+def _warnings(conclusion: Section, sections: Sequence[Section]) -> dict[Paragraph, int | None]:
+    """Every warning on the page, for its first screen, with the number of the section that says more."""
+    found: dict[Paragraph, int | None] = {
+        warning: at for at, section in enumerate(sections, 1) for warning in section.warnings
+    }
+    return found | {warning: None for warning in conclusion.warnings if warning not in found}
+
+
 def _gist(summary: Summary) -> str:
     """Several comparisons in one sentence."""
     shown = [f"{each.arm} {each.conclusion}" for each in summary.comparisons if each.conclusion != "inconclusive"]
@@ -138,7 +145,7 @@ def _gist(summary: Summary) -> str:
         return f"No arm is shown to pass more or less often than {summary.baseline}."
     rest = len(summary.comparisons) - len(shown)
     others = f"; for {counted(rest, 'other arm')} it is inconclusive" if rest else ""
-    return f"Against {summary.baseline}, on these tasks, {', '.join(shown)}{others}."
+    return f"Compared with {summary.baseline}, on these tasks, {', '.join(shown)}{others}."
 
 
 def _legend(summary: Summary) -> dict[str, str]:
@@ -156,7 +163,7 @@ def _approvals(arms: Mapping[str, Drafting]) -> Iterator[Block]:
 
 def _drafts(arms: Mapping[str, Drafting], summary: Summary) -> Iterator[Block]:
     yield Table(
-        ["arm", "drafts", "first draft passed", "answer passed", "mean score", "failing drafts approved"],
+        ["arm", "mean drafts", "first draft passed", "final answer passed", "mean score", "failing drafts approved"],
         [
             [
                 name,
@@ -170,39 +177,39 @@ def _drafts(arms: Mapping[str, Drafting], summary: Summary) -> Iterator[Block]:
         ],
     )
     yield Paragraph(
-        "The last column: of the drafts that the task's judge fails and a critic reviewed, those that it approved.",
+        "The agent may write several drafts, and returns the best. A critic is a model that reviews them. The last "
+        "column counts how often it approved a draft that the task's grader fails.",
         "quiet",
     )
 
 
-def _flips(runs: Sequence[Run]) -> Iterator[Block]:
-    for run in runs:
-        for before, after in pairwise(cut.name for cut in run.cuts):
-            flipped = run.flips(before, after)
-            heading, *_ = report.flips(flipped, before, after)
-            _, *listing = report.flips(flipped[:_MOST_FLIPS], before, after)
-            assert isinstance(heading, Heading)
-            yield Paragraph(f"{heading.text}{_which(run, runs)}.")
-            yield from listing
-            if len(flipped) > _MOST_FLIPS:
-                yield Paragraph(f"And {len(flipped) - _MOST_FLIPS:,} more; `critlab export` writes every cut.", "quiet")
+def _flips(regradings: Sequence[Regrading], runs: Sequence[Run]) -> Iterator[Section]:
+    for position, run in enumerate(runs):
+        blocks = [block for each in regradings if each.run == position for block in _regrading(each)]
+        if blocks:
+            yield Section("Verdicts that changed" + f" (in {run.label})" * (len(runs) > 1), blocks, run=position)
 
 
-def _audits(runs: Sequence[Run], cut: str | None) -> Iterator[Block]:
+def _regrading(found: Regrading) -> Iterator[Block]:
+    [whole] = _sections(report.flips(found.flips, found.before, found.after))
+    [listed] = _sections(report.flips(found.flips[:_MOST_FLIPS], found.before, found.after))
+    yield Paragraph(f"{whole.title}.")
+    yield from listed.blocks
+    if (more := len(found.flips) - _MOST_FLIPS) > 0:
+        yield Paragraph(f"And {more:,} more. Under Tasks, Show finds them all.", "quiet")
+
+
+def _audits(runs: Sequence[Run], cut: str | None) -> Iterator[Section]:
     """A single run's report holds its own."""
-    for run in runs if len(runs) > 1 else ():
+    for position, run in enumerate(runs if len(runs) > 1 else ()):
         if audit := audit_run(run, cut):
-            yield from mechanism.blocks(audit, run.label)
-
-
-def _which(run: Run, runs: Sequence[Run]) -> str:
-    return f" ({run.label})" if len(runs) > 1 else ""
+            yield from (replace(section, run=position) for section in _sections(mechanism.blocks(audit, run.label)))
 
 
 def _provenance(summary: Summary) -> Iterator[Block]:
-    yield Heading("Provenance")
+    yield Heading("Where this came from")
     yield Table(
-        ["run", "made", "critlab", "cut", "judges"],
+        ["run", "date", "critlab version", "grading", "graders' hash"],
         [
             [run.about.name, run.about.created[:10], run.about.critlab_version, cut.name, cut.hash[:8]]
             for run, cut in zip(summary.runs, summary.cuts, strict=True)
@@ -210,7 +217,7 @@ def _provenance(summary: Summary) -> Iterator[Block]:
     )
     records = [arm for run in summary.runs for arm in run.arms]
     yield Table(
-        ["arm", "answered by", "fingerprint"],
+        ["arm", "answered by", "settings' hash"],
         [
             [
                 name,
@@ -220,7 +227,7 @@ def _provenance(summary: Summary) -> Iterator[Block]:
             for name, arm in summary.arms.items()
         ],
     )
-    yield Paragraph("A hash changes with the judges, and a fingerprint with what decides an arm's answers.", "quiet")
+    yield Paragraph("Runs with the same hash had the same graders, or the same settings for that arm.", "quiet")
 
 
 def _kind(block: Block) -> str:

@@ -31,14 +31,16 @@ class Section:
     pictures: Markup | None = None
     """What a kind of run adds, already as HTML."""
     chart: Chart | None = None
+    run: int = 0
+    """The position of the run whose attempts it names, among those that are reported together."""
 
     @property
     def short_title(self) -> str:
-        return re.split("[:,] ", self.title)[0]
+        return re.split(r"[:,] | \(", self.title)[0]
 
     @property
-    def warns(self) -> bool:
-        return any(isinstance(block, Paragraph) and block.tone == "warning" for block in self.blocks)
+    def warnings(self) -> list[Paragraph]:
+        return [block for block in self.blocks if isinstance(block, Paragraph) and block.tone == "warning"]
 
 
 def asset(package: str, name: str) -> str:
