@@ -24,8 +24,8 @@ def waves(*requests, slots=3):
     return asyncio.run(main())
 
 
-async def hold(turns, prompt, max_tokens):
-    async with turns.take(prompt, max_tokens):
+async def hold(turns, prompt, max_tokens, server="one"):
+    async with turns.take(server, prompt, max_tokens):
         await asyncio.Event().wait()
 
 
@@ -43,6 +43,10 @@ def test_requests_with_the_same_long_prefix_take_turns_and_hold_up_no_others():
     assert waves(([*prefix, 1], 10), ([*prefix, 2], 10), ([3], 10)) == [[0, 2], [1]]
 
 
+def test_two_models_never_compete_for_the_cores():
+    assert waves(([1], 10), ([1], 10), ([1], 10, "other")) == [[0, 1], [2]]
+
+
 def test_a_wait_for_the_server_is_neither_a_timeout_nor_the_calls_time():
     async def main():
         turns, call = Turns(1, 1000), Call()
@@ -51,7 +55,7 @@ def test_a_wait_for_the_server_is_neither_a_timeout_nor_the_calls_time():
         asyncio.get_running_loop().call_later(1.5, first.cancel)
 
         async def work():
-            async with turns.take([2], 10):
+            async with turns.take("one", [2], 10):
                 return call.seconds
 
         return await call.make(work, timeout=1)

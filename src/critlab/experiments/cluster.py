@@ -89,7 +89,7 @@ def _dask() -> Any:
 
 def _default_concurrency(arms: Sequence[Arm]) -> int:
     """Each worker would load a local model of its own, and want every core for it."""
-    local = any(executor.is_local(arm.record().facets.get("model")) for arm in arms)
+    local = any(str(arm.record().facets.get("model")).startswith("local:") for arm in arms)
     return 1 if local else executor.DEFAULT_CONCURRENCY
 
 

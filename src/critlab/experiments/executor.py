@@ -48,10 +48,6 @@ class LocalExecutor:
         return await ask(arm, request, terms)
 
 
-def is_local(model: object) -> bool:
-    return str(model).startswith("local:")
-
-
 async def prepare(arm: Arm) -> None:
     if isinstance(arm.subject, Prepared):
         await arm.subject.prepare()

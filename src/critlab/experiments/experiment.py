@@ -19,18 +19,12 @@ from critlab.design.differences import arm_differences, some
 from critlab.design.task import Task
 from critlab.errors import InputError
 from critlab.experiments import cluster
-from critlab.experiments.budget import Budget, Payer
-from critlab.experiments.executor import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Executor, LocalExecutor, is_local
+from critlab.experiments.budget import Budget
+from critlab.experiments.executor import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Executor, LocalExecutor
 from critlab.experiments.paying import Payments
 from critlab.experiments.planning import Estimate, Plan as Plan, require_prices
 from critlab.experiments.registering import complete_other_cuts, register
-from critlab.experiments.regrading import (
-    grade_stored_answers,
-    graders_at_work,
-    local_graders,
-    require_limits,
-    require_positive,
-)
+from critlab.experiments.regrading import grade_stored_answers, graders_at_work, require_limits, require_positive
 from critlab.experiments.resuming import as_begun, check_unchanged
 from critlab.experiments.runner import Progress, Runner
 from critlab.experiments.schedule import Schedule
@@ -220,7 +214,7 @@ class Experiment:
                 cut, outage = str(about.cut), frozenset(about.outage)
                 schedule = Schedule(self.tasks, self.arms, self.trials, store, cut, retry_na, outage)
                 (rounds := Rounds(schedule, self._baseline, until)).record()
-                payments = Payments(store, Budget.resumed(max_cost, store), self._local_payers(panels))
+                payments = Payments(store, Budget.resumed(max_cost, store))
                 watched = [value for arm in self.arms for value in arm.watched]
                 with (
                     traced(about.name, store) as trace,
@@ -271,11 +265,6 @@ class Experiment:
     @property
     def _tasks_by_id(self) -> dict[str, Task]:
         return {task.id: task for task in self.tasks}
-
-    def _local_payers(self, panels: Mapping[str, Panel]) -> frozenset[Payer]:
-        if not (graders := local_graders(panels)):
-            return graders
-        return graders | {Payer(arm.name) for arm in self.arms if is_local(arm.record().facets.get("model"))}
 
     def _as_begun(self, out: str | PathLike[str] | None) -> Experiment:
         if out is None or not holds_run(Path(out)):

@@ -6,7 +6,6 @@ import asyncio
 import random
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -41,12 +40,9 @@ class Lane:
 class Payments:
     store: Store
     budget: Budget
-    local_payers: frozenset[Payer] = frozenset()
-    """Those that share the local model. They take turns, so that neither's time includes a wait for the other."""
     answering: Lane = field(default_factory=Lane)
     grading: Lane = field(default_factory=Lane)
     commits: int = 0
-    _local_turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def call(
         self,
@@ -87,12 +83,11 @@ class Payments:
             self.commits += 1
 
     async def _make(self, payer: Payer, lane: Lane, make: Callable[[], Awaitable[Result]]) -> Result:
-        async with self._local_turn if payer in self.local_payers else nullcontext():
-            await lane.wait()
-            try:
-                return await make()
-            except CritlabError as error:
-                if error.spent:
-                    self.store.add_charge(Charge(*payer, error.spent))
-                    self.budget.spent += error.spent
-                raise
+        await lane.wait()
+        try:
+            return await make()
+        except CritlabError as error:
+            if error.spent:
+                self.store.add_charge(Charge(*payer, error.spent))
+                self.budget.spent += error.spent
+            raise

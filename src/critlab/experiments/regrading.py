@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from critlab.core.fingerprints import in_use
 from critlab.design.task import Task
 from critlab.errors import InputError, StopRunError
-from critlab.experiments.budget import Budget, Payer
-from critlab.experiments.executor import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, LocalExecutor, is_local
+from critlab.experiments.budget import Budget
+from critlab.experiments.executor import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, LocalExecutor
 from critlab.experiments.paying import Payments
 from critlab.experiments.planning import require_prices
 from critlab.experiments.runner import Progress, Runner
@@ -58,7 +58,7 @@ async def assess(
             everyone = _cut_called(store, name, note, panels)
         cuts.make_current(store, name)
         graders = {member.id for panel in panels.values() for member in panel.members}
-        payments = Payments(store, Budget.resumed(max_cost, store, graders), local_graders(panels))
+        payments = Payments(store, Budget.resumed(max_cost, store, graders))
         executor = LocalExecutor(concurrency or DEFAULT_CONCURRENCY)
         with traced(run.about.name, store) as trace, graders_at_work(store, panels):
             runner = Runner(payments, name, {t.id: t for t in given}, panels, executor, trace, timeout, on_progress)
@@ -91,11 +91,6 @@ def graders_at_work(store: Store, panels: Mapping[str, Panel]) -> Generator[None
             f"The run stopped. {store.redact(str(error))}\n"
             f"Every finished answer is safe in {store.folder}. To resume, run the same again."
         ) from error
-
-
-def local_graders(panels: Mapping[str, Panel]) -> frozenset[Payer]:
-    members = {member for panel in panels.values() for member in panel.members}
-    return frozenset(Payer(each.id, True) for each in members if each.grader and is_local(each.grader.model))
 
 
 def require_limits(concurrency: int | None, timeout: float | None, max_cost: float | None) -> None:

@@ -23,7 +23,7 @@ from pydantic_ai.profiles.openai import OpenAIModelProfile
 from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 
 from critlab.errors import InputError, missing_extra
-from critlab.local.server import CONTEXT_TOKENS, Server, ensure_server, running_server, thread_count
+from critlab.local.server import CONTEXT_TOKENS, TURNS, Server, ensure_server, running_server, thread_count
 from critlab.local.weights import FileWeights, HubWeights, Weights, find_weights
 
 _PROFILE = OpenAIModelProfile(
@@ -163,7 +163,7 @@ class _ToServer(httpx2.AsyncHTTPTransport):
         async with AsyncExitStack() as held:
             if "messages" in body:
                 prompt = await self._tokens(request, body)
-                await held.enter_async_context(server.turns.take(prompt, body.get("max_tokens")))
+                await held.enter_async_context(TURNS.take(server.url, prompt, body.get("max_tokens")))
             response = await super().handle_async_request(request)
             response.stream = _Holding(cast(httpx2.AsyncByteStream, response.stream), held.pop_all())
             return response

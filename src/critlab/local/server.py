@@ -24,6 +24,7 @@ from critlab.local.weights import Weights
 
 CONTEXT_TOKENS = 8192
 SLOTS = 8
+TURNS = Turns(SLOTS, CONTEXT_TOKENS)
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,6 @@ class Server:
     url: str
     key: str = field(repr=False)
     process: subprocess.Popen[str]
-    turns: Turns = field(default_factory=lambda: Turns(SLOTS, CONTEXT_TOKENS))
 
 
 _servers: dict[Weights, Server] = {}

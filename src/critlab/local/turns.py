@@ -1,7 +1,8 @@
-"""Decides which requests the local server works on together, and which wait their turn.
+"""Decides which local requests are worked on together, and which wait their turn.
 
-The server's slots share one context, and it fails every request in flight once that is full. Nor does a slot see what
-another has read, so a long prefix would be read once a slot.
+A server's slots share one context, and it fails every request in flight once that is full. Nor does a slot see what
+another has read, so a long prefix would be read once a slot. Two servers that worked at once would each want every
+core, which is many times slower than taking turns.
 """
 
 from __future__ import annotations
@@ -22,6 +23,7 @@ _TICK_SECONDS = 0.05
 
 @dataclass(eq=False)
 class _Turn:
+    server: str
     tokens: int
     prefix: tuple[int, ...] | None
     call: Call | None
@@ -29,7 +31,7 @@ class _Turn:
 
 
 class Turns:
-    """The queue of one server. It polls, because requests come from any thread and event loop."""
+    """The queue of this process. It polls, because requests come from any thread and event loop."""
 
     def __init__(self, slots: int, context_tokens: int) -> None:
         self._slots, self._context_tokens = slots, context_tokens
@@ -37,12 +39,12 @@ class Turns:
         self._lock = threading.Lock()
 
     @asynccontextmanager
-    async def take(self, prompt: Sequence[int], max_tokens: int | None) -> AsyncGenerator[None]:
+    async def take(self, server: str, prompt: Sequence[int], max_tokens: int | None) -> AsyncGenerator[None]:
         """Wait until the server has room for this prompt and its longest answer, and hold that room."""
         room = self._context_tokens
         tokens = min(room, len(prompt) + max_tokens) if max_tokens and max_tokens > 0 else room
         prefix = tuple(prompt[:LONG_PREFIX_TOKENS]) if len(prompt) >= LONG_PREFIX_TOKENS else None
-        turn = _Turn(tokens, prefix, current_call())
+        turn = _Turn(server, tokens, prefix, current_call())
         with self._lock:
             self._turns.append(turn)
             self._admit()
@@ -63,7 +65,8 @@ class Turns:
         for turn in self._turns:
             if turn.running or (turn.prefix and any(other.prefix == turn.prefix for other in running)):
                 continue
-            if len(running) == self._slots or sum(each.tokens for each in (*running, turn)) > self._context_tokens:
+            fits = sum(each.tokens for each in (*running, turn)) <= self._context_tokens
+            if not fits or len(running) == self._slots or any(other.server != turn.server for other in running):
                 return
             turn.running = True
             running.append(turn)
