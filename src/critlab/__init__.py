@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from critlab import density as density, integrations as integrations, lab as lab
     from critlab.agents import CAPABILITY_TYPES as CAPABILITY_TYPES
+    from critlab.agents.by_prompt import ByPrompt as ByPrompt
     from critlab.agents.critic import Critic as Critic
     from critlab.agents.guard import Guard as Guard, RejectedError as RejectedError, UngradedError as UngradedError
     from critlab.agents.record import Reflection as Reflection, Round as Round, reflection as reflection
@@ -61,6 +62,7 @@ if TYPE_CHECKING:
 
 _NAMES_BY_MODULE = {
     "agents": ("CAPABILITY_TYPES",),
+    "agents.by_prompt": ("ByPrompt",),
     "agents.critic": ("Critic",),
     "agents.guard": ("Guard", "RejectedError", "UngradedError"),
     "agents.record": ("Reflection", "Round", "reflection"),

@@ -18,6 +18,8 @@ RECORD_KEY = "critlab.reflection"
 """The key of the record in the `metadata` of a run's last response."""
 RESTATED_KEY = "critlab.restated"
 """Marks, with that draft's number, the two messages that put an earlier draft back at the end of the history."""
+REPLAYED_KEY = "critlab.replayed"
+"""Marks the messages of a draft that another arm wrote and paid for."""
 
 StoppedBy = Literal["approved", "max_drafts", "critic_error", "grader_error", "usage_limit", "timeout", "error"]
 
@@ -137,7 +139,7 @@ def best_round(rounds: Sequence[Round]) -> Round:
 
 
 def total_usage(responses: Sequence[ModelResponse]) -> RunUsage:
-    usage = RunUsage(requests=len(responses))
+    usage = RunUsage(requests=sum(REPLAYED_KEY not in (each.metadata or {}) for each in responses))
     for response in responses:
         usage.incr(response.usage)
     # pydantic-ai would sum the costs that it knows, and pass that off as the total.

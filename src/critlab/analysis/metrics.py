@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Literal, TypeVar, get_args
 
+from critlab.core.shared_drafts import with_draft
 from critlab.errors import InputError
 from critlab.stats.amounts import Amounts, Effect, mean_difference, total_ratio, typical_ratio
 from critlab.stats.comparison import Conclusion
@@ -107,7 +108,8 @@ class Measurements:
         }
 
     def add(self, task: str, attempt: Attempt) -> None:
-        answer, usage = attempt.answer, attempt.answer.usage
+        answer = with_draft(attempt.answer)
+        usage = answer.usage
         values = {
             "cost": answer.cost,
             "tokens": usage.input_tokens + usage.output_tokens if usage else None,

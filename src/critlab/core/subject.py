@@ -30,6 +30,8 @@ class Request:
     """The conversation that came before the prompt, as pydantic-ai messages."""
     workspace: Any = field(default=None, repr=False)
     """The task's own workspace, if it has one. Its `files` hold each starting file's content, by path."""
+    draft: Answer | None = field(default=None, repr=False)
+    """For an arm with `starts_from`, the other arm's answer to this task and trial."""
 
     @property
     def message(self) -> str:

@@ -39,6 +39,8 @@ class Arm:
     """An agent's deps, shared by all attempts. They may hold secrets, so only a hash of them is stored."""
     deps_factory: Callable[[Request], Any] | None = field(repr=False)
     """Makes each attempt's own deps. It may be async."""
+    starts_from: str | None
+    """Another arm, whose answer this one takes as its first draft, so that the two differ only in what comes next."""
 
     def __init__(
         self,
@@ -49,6 +51,7 @@ class Arm:
         tasks: Collection[str] | None = None,
         deps: Any = None,
         deps_factory: Callable[[Request], Any] | None = None,
+        starts_from: str | None = None,
     ) -> None:
         require_text(name, "An arm's name")
         if isinstance(tasks, str):
@@ -57,6 +60,7 @@ class Arm:
         object.__setattr__(self, "subject", _as_subject(subject, name, deps, deps_factory))
         object.__setattr__(self, "deps", deps)
         object.__setattr__(self, "deps_factory", deps_factory)
+        object.__setattr__(self, "starts_from", starts_from)
         object.__setattr__(self, "version", version)
         object.__setattr__(self, "tasks", None if tasks is None else frozenset(tasks))
 
@@ -70,11 +74,12 @@ class Arm:
             if version or not self.watched
             else digest([fingerprint(each, describe_known).digest for each in self.watched])
         )
+        start = {} if self.starts_from is None else {"starts_from": self.starts_from}
         if isinstance(subject, Described):
             setup = subject.setup() if isinstance(subject, Inspected) else None
-            return ArmRecord(self.name, subject.describe() | version, None, setup, state)
+            return ArmRecord(self.name, subject.describe() | version | start, None, setup, state)
         code = subject.function if isinstance(subject, FunctionSubject) else type(subject)
-        return ArmRecord(self.name, version, None if version else source_digest(code), None, state)
+        return ArmRecord(self.name, version | start, None if version else source_digest(code), None, state)
 
     @property
     def watched(self) -> list[object]:

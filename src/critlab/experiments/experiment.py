@@ -16,6 +16,7 @@ from critlab.core.fingerprints import in_use
 from critlab.design.arm import Arm, describe_known
 from critlab.design.arrival import check_arms
 from critlab.design.differences import arm_differences, some
+from critlab.design.starts import check_starts
 from critlab.design.task import Task
 from critlab.errors import InputError
 from critlab.experiments import cluster
@@ -91,6 +92,7 @@ class Experiment:
         for arm in self.arms:
             if arm.tasks and (unknown := arm.tasks.difference(ids)):
                 raise InputError(f"Arm {arm.name!r} names a task that the experiment lacks: {min(unknown)!r}.")
+        check_starts(self.arms, self.tasks)
         if isinstance(self.limits, str):
             raise InputError("An experiment's limits must be a list of sentences, not one string.")
 
@@ -252,7 +254,8 @@ class Experiment:
             runner.unproven_arms = lacking - {arm for arm, _, na_reason in store.costs() if na_reason is None}
         try:
             for schedule in rounds:
-                await runner.run(schedule.first_attempts)
+                for stage in schedule.stages():
+                    await runner.run(stage)
             if repair:
                 await runner.run(rounds.schedule.repairs)
         finally:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from critlab.core.answer import Answer
 from critlab.core.grading import ungradable
+from critlab.core.shared_drafts import STARTED_FROM, is_draft, noting_draft
 from critlab.core.verdict import Verdict
 from critlab.design.arm import Arm
 from critlab.design.task import Task
@@ -87,7 +88,7 @@ class Runner:
         """Make and grade every attempt, or raise what stopped that. Jobs are drawn one at a time."""
         count, arms = 0, dict[str, Arm]()
         for job in jobs():
-            if job.arm.name not in self.stopped_arms:
+            if not self._is_stopped(job):
                 count += 1
                 arms[job.arm.name] = job.arm
                 await self._make_ready(job)
@@ -95,6 +96,11 @@ class Runner:
             await self.executor.prepare(arms.values())
             queue = jobs()
             await self._work(count, lambda: self._answer_all(queue))
+
+    def _is_stopped(self, job: Job) -> bool:
+        """Whether its arm was stopped, or the arm that was to write its draft."""
+        lacks_draft = job.arm.starts_from is not None and job.draft is None and not job.key.repair
+        return job.arm.name in self.stopped_arms or lacks_draft
 
     async def _make_ready(self, job: Job) -> None:
         """Set up an editing attempt's files and store them now, so that a fault costs nothing, and no answer waits."""
@@ -157,7 +163,7 @@ class Runner:
 
     async def _answer_all(self, queue: Iterator[Job]) -> None:
         for job in queue:
-            if job.arm.name in self.stopped_arms:
+            if self._is_stopped(job):
                 continue
             trace = self.trace(job.key, job.request)
             with trace.current():
@@ -170,7 +176,8 @@ class Runner:
                 self._waiting.put_nowait(waiting)
             else:
                 self._waiting.put_nowait(waiting._replace(answer=None))
-            self.streaks.note(job.key, waiting.answer)
+            if job.draft is None or STARTED_FROM in waiting.answer.details:  # A missing draft is no new failure.
+                self.streaks.note(job.key, waiting.answer)
 
     async def _answer(self, job: Job, trace: AttemptTrace) -> _Waiting:
         arm, kept = job.arm, list[_Waiting]()
@@ -187,11 +194,19 @@ class Runner:
         await self.payments.call(
             Payer(arm.name),
             job.estimate,
-            lambda: self.executor.ask(arm, job.request, terms),
+            lambda: self._ask(job, terms),
             lambda why: Answer(error=why, cost=0.0),
             keep,
         )
         return kept[0]
+
+    async def _ask(self, job: Job, terms: Terms) -> Answer:
+        if job.draft is None:
+            return await self.executor.ask(job.arm, job.request, terms)
+        source, draft = str(job.arm.starts_from), self.store.answer(job.draft, transcript=True)
+        if not is_draft(draft):
+            return Answer(error=f"Arm {source!r} gave no draft to start from ({draft.na_reason}).", cost=0.0)
+        return noting_draft(await self.executor.ask(job.arm, replace(job.request, draft=draft), terms), source, draft)
 
     def _require_deps(self, arm: str, answer: Answer) -> None:
         if arm in self.unproven_arms and answer.na_reason == "error":

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
+from critlab.core.shared_drafts import is_draft
 from critlab.core.subject import Priced, Request
 from critlab.design.arm import Arm
 from critlab.design.guidance import hide_paths
@@ -21,6 +22,8 @@ class Job(NamedTuple):
     task: Task
     arm: Arm
     request: Request
+    draft: int | None = None
+    """The stored answer that it starts from."""
 
     @property
     def workspace(self) -> Workspace | None:
@@ -47,20 +50,32 @@ class Schedule:
     """The keys of attempts to make again in any case."""
     first_trial: int = 1
 
-    def first_attempts(self) -> Iterator[Job]:
+    def first_attempts(self, arms: Collection[str] | None = None) -> Iterator[Job]:
         is_new = self.store is None or not any(self.store.answered())
         for task, arm, trial in self._places():
-            latest = None if is_new else self._latest(task, arm, trial, repair=False)
-            if key := self._due(Key(task.id, arm.name, trial), latest):
-                yield Job(key, task, arm, task.request(trial))
+            if arms is not None and arm.name not in arms:
+                continue
+            latest = None if is_new else self._latest(task, arm.name, trial, repair=False)
+            draft = self._latest(task, arm.starts_from, trial, repair=False) if arm.starts_from else None
+            key = self._due(Key(task.id, arm.name, trial), latest)
+            if latest and latest.na_reason and draft and draft.id > latest.id:  # It had no draft, and now has.
+                key = Key(task.id, arm.name, trial, retry=latest.retry + 1)
+            if key and not (latest and self._is_shared(arm, latest)):
+                yield Job(key, task, arm, task.request(trial), draft.id if draft else None)
+
+    def stages(self) -> list[Callable[[], Iterator[Job]]]:
+        """The first attempts: those of arms that start from another's draft come once all the drafts are stored."""
+        later = {arm.name for arm in self.arms if arm.starts_from}
+        stages = ({arm.name for arm in self.arms} - later, later)
+        return [partial(self.first_attempts, arms) for arms in stages if arms]
 
     def repairs(self) -> Iterator[Job]:
         """One more attempt for each that failed. An n/a is no mistake to be put right, and gets none."""
         for task, arm, trial in self._places():
-            first = self._latest(task, arm, trial, repair=False)
+            first = self._latest(task, arm.name, trial, repair=False)
             if self.store is None or first is None or first.outcome != "fail":
                 continue
-            if key := self._due(Key(task.id, arm.name, trial, True), self._latest(task, arm, trial, repair=True)):
+            if key := self._due(Key(task.id, arm.name, trial, True), self._latest(task, arm.name, trial, repair=True)):
                 clue = task.clue and hide_paths(task.clue, self._guidance)
                 yield Job(key, task, arm, task.request(trial, self.store.answer(first.id).text, clue))
 
@@ -71,8 +86,13 @@ class Schedule:
                 first = (index + trial - 1) % len(self.arms)
                 yield from ((task, arm, trial) for arm in (*self.arms[first:], *self.arms[:first]) if arm.runs(task))
 
-    def _latest(self, task: Task, arm: Arm, trial: int, *, repair: bool) -> Latest | None:
-        return self.store.latest(self.cut, task.id, arm.name, trial, repair) if self.store else None
+    def _latest(self, task: Task, arm: str, trial: int, *, repair: bool) -> Latest | None:
+        return self.store.latest(self.cut, task.id, arm, trial, repair) if self.store else None
+
+    def _is_shared(self, arm: Arm, latest: Latest) -> bool:
+        """A draft that others go on from is not asked for again, even if it was cut off: they would lose their pair."""
+        is_source = any(other.starts_from == arm.name for other in self.arms)
+        return is_source and self.store is not None and is_draft(self.store.answer(latest.id))
 
     def _due(self, key: Key, latest: Latest | None) -> Key | None:
         if latest is None:

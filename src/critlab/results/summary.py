@@ -11,6 +11,7 @@ from critlab.analysis.rates import Rate, rates, unconfirmed
 from critlab.analysis.rounds import pooled_looks
 from critlab.analysis.sheets import read_labels
 from critlab.core.answer import Answer
+from critlab.core.shared_drafts import with_draft
 from critlab.core.verdict import ALTERED
 from critlab.design.differences import some
 from critlab.errors import InputError
@@ -150,8 +151,8 @@ class ArmSummary:
         if reason:
             self.reasons[reason] += 1
         if outcome in ("pass", "fail"):
-            self.graded.add(answer)
-            self.with_repairs.add(answer)
+            self.graded.add(whole := with_draft(answer))
+            self.with_repairs.add(whole)
         elif reason:
             self.na_reasons[reason] += 1
 

@@ -19,6 +19,7 @@ from pydantic_ai.usage import RunUsage
 
 from critlab.agents.guard import RejectedError, UngradedError
 from critlab.agents.record import OverCostLimit, Reflection, find_reflection
+from critlab.agents.replay import Replay
 from critlab.agents.supervision import Supervised
 from critlab.core.answer import Answer, Usage
 from critlab.core.calls import interruption, prepare_model
@@ -56,7 +57,8 @@ class AgentSubject:
         deps = self.deps_factory(request) if self.deps_factory else self.deps
         if self.deps_factory and inspect.isawaitable(deps):
             deps = await deps
-        asking = partial(ask, self.agent, request.message, deps=deps, message_history=request.message_history)
+        earlier: dict[str, Any] = {"message_history": request.message_history, "draft": request.draft}
+        asking = partial(ask, self.agent, request.message, deps=deps, **earlier)
         if request.workspace and request.workspace.isolation:
             from critlab.subjects.workspaces.lending import with_a_copy
 
@@ -91,18 +93,21 @@ async def ask(
     prompt: str | Sequence[UserContent],
     *,
     message_history: Sequence[ModelMessage] = (),
+    draft: Answer | None = None,
     **options: Any,
 ) -> Answer:
-    """Run the agent once. `options` go to `Agent.run`.
+    """Run the agent once, with `draft` in place of its first answer. `options` go to `Agent.run`.
 
     A provider's failure becomes an n/a answer that keeps what was spent on it, a `RateLimitError` or a `StopRunError`.
     """
-    recorder, usage = _Recorder(), RunUsage()
+    recorder, usage = _Recorder(draft), RunUsage()
     options["capabilities"] = [*options.get("capabilities", ()), Supervised(), recorder]
     if message_history:
         # With a history pydantic-ai leaves out the agent's system prompt, and arms that differ in it would be alike.
         options["capabilities"].append(ReinjectSystemPrompt())
         options["message_history"] = copy.deepcopy(list(message_history))
+    if draft:  # Last, so that the other capabilities have seen the request that it answers.
+        options["capabilities"].append(Replay(draft))
     reflection = None
     try:
         result = await agent.run(prompt, usage=usage, infer_name=False, **options)
@@ -154,6 +159,7 @@ class _EmptyReplyError(exceptions.UnexpectedModelBehavior):
 class _Recorder(AbstractCapability[Any]):
     """Records each request and response of one run, so that they are known even if the run raises."""
 
+    draft: Answer | None = None
     responses: list[ModelResponse] = field(default_factory=list[ModelResponse])
     messages: list[ModelMessage] = field(default_factory=list[ModelMessage])
     """The run's own list, which grows as it goes on."""
@@ -183,16 +189,16 @@ class _Recorder(AbstractCapability[Any]):
         own = self.messages[start_of_run(self.messages, self.run_id) :]
         dumped = ModelMessagesTypeAdapter.dump_json(self.messages, fallback=repr)
         answer = replace(agents_answer(output, own), transcript=json.loads(dumped, object_hook=without_bytes))
-        if not self.responses:
+        if self.responses:
+            answer = replace(answer, model=self.responses[-1].model_name, effort=self.effort)
+        elif self.draft:
+            answer = replace(answer, model=self.draft.model, effort=self.draft.effort)
+        else:
             return answer
         counts = (usage.input_tokens, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens)
-        return replace(
-            answer,
-            model=self.responses[-1].model_name,
-            effort=self.effort,
-            usage=Usage(*counts, usage.requests),
-            cost=self._cost(usage),
-        )
+        # pydantic-ai counts the request that the draft stood in for.
+        requests = max(0, usage.requests - (self.draft is not None))
+        return replace(answer, usage=Usage(*counts, requests), cost=self._cost(usage))
 
     def _cost(self, usage: RunUsage) -> float | None:
         # pydantic-ai's total leaves unpriced calls out without a word.

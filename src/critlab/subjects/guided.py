@@ -83,8 +83,11 @@ class GuidedModel:
         on_demand = _on_demand(files, loaded) if offered and self.announces else ""
         prompt = _prompt(files, loaded, request, on_demand, has_tools=offered)
         async with self._agent(await self._connection.to(self.model)) as agent:
-            answer = await ask(agent, prompt, toolsets=toolsets, message_history=request.message_history, **options)
-        return replace(answer, tool_events=tuple(tools.events), loaded=loaded)
+            options |= {"message_history": request.message_history, "draft": request.draft}
+            answer = await ask(agent, prompt, toolsets=toolsets, **options)
+        # The draft's tools are not run again, so these have no record of them.
+        earlier = (request.draft and request.draft.tool_events) or ()
+        return replace(answer, tool_events=(*earlier, *tools.events), loaded=loaded)
 
     def describe(self) -> dict[str, Any]:
         facets = {**describe_agent(self._agent(self.model)), **self.workspaces.describe(), "delivery": self.delivery}

@@ -60,7 +60,9 @@ class SuiteArm:
             settings=settings,
             delivery=entry.delivery or shared.delivery or "auto",
         )
-        return Arm(self.name, replace(subject, workspaces=workspaces), version=entry.version)
+        return Arm(
+            self.name, replace(subject, workspaces=workspaces), version=entry.version, starts_from=entry.starts_from
+        )
 
     def _workspace(self, entry: ArmEntry) -> Workspace:
         try:

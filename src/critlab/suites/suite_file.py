@@ -72,6 +72,8 @@ class ArmEntry(Conditions):
     """The files or folders under test, laid over the workspace."""
     capabilities: list[str | dict[str, Any]] = []
     """As in a pydantic-ai agent spec; Reflect, BestOf and Guard are known."""
+    starts_from: str | None = None
+    """Another arm, whose answer this one takes as its first draft."""
     version: str | None = None
     """Change it to keep new answers apart from old ones after a change that critlab can't see."""
 
