@@ -26,30 +26,25 @@ arms:
   B: asked only if it is good
   C: rubric and critic
   D: fresh drafts (the control)
-columns: [Arm, Score, Passed, Drafts, Calls, Tokens, Seconds, Approved a failing draft]
 limits:
   - It is one task, so it says nothing of other tasks or models.
-  - The rubric finds facts, and can't tell whether the briefing is sound. C and D choose by the rubric that also scores them.
-say:
+  - &rubric A rubric checks what it lists, and not whether an answer is sound. C and D choose by the rubric that scores them.
+# What differs with --study. Its tasks are in study.yaml, and C gets the rubric's feedback alone.
+study:
+  criteria:
+  arms: {A: one pass, B: asked only if it is good, C: rubric feedback, D: fresh drafts (the control)}
+  limits:
+    - The tasks are short, and mostly about form. Feedback may do more or less on other work.
+    - *rubric
+words:
   title: Reflection lab, on {model}
-  recorded: "A recording of a real run, made on {date}. No model is running now."
-  stored: These answers were already stored. Raise -n for more trials, or give a new --out to start afresh.
-  draft: "{arm}, {label}: draft {number}"
-  trial: " (trial {trial})"
-  ungraded: "Not graded: {reason}."
-  approves: The model approves.
-  objects: "The model objects: {fixes}"
-  critic_error: The critique could not be used, which is not an approval.
-  results: Means for each arm (n = {n})
-  rubber_stamp: Asked only whether its draft was good, the model approved {part} of {whole} that the rubric fails.
-  ahead: C beat D, {c} to {d}, with the same limit on drafts and {ratio} times the tokens.
-  level: "C did not beat D: both scored {c}. Fresh drafts with no feedback did as well, and C took {ratio} times the tokens."
-  behind: "C did not beat D: it scored {c} against {d}. Fresh drafts with no feedback scored higher, and C took {ratio} times the tokens."
+say:
+  ahead: C beat D, {c:.1%} to {d:.1%}, with the same limit on drafts.
+  level: "C did not beat D: both scored {c:.1%}. Fresh drafts with no feedback did as well."
+  behind: "C did not beat D: it scored {c:.1%} against {d:.1%}. Fresh drafts with no feedback scored higher."
   unknown: C and D can't be compared, as one of them has no graded answer.
-  chance: A scored {a}, above D, which draws the same way and has more tries. Gaps of that size can be chance alone.
   na: The scores leave out answers that could not be graded, and those could change the order.
-  one_trial: "One trial proves little: run it again with -n 10 before you believe it."
-  inconclusive: "On passing every check, {n} trials can't tell C from D (p = {p}): that proves little either way."
-  helps: On passing every check, C is ahead by more than chance would explain (p = {p}), on this one task.
-  hurts: On passing every check, C is behind by more than chance would explain (p = {p}), on this one task.
-  where: "Stored in {path}. For the full report: critlab report {path}"
+  one_trial: "One trial proves little: run it again with -n 10, or with --study, before you believe it."
+  inconclusive: "On passing every check, {n} first drafts can't tell C from D (p = {p:.2g}): that proves little either way."
+  helps: On passing every check, C is ahead by more than chance would explain (p = {p:.2g}).
+  hurts: On passing every check, C is behind by more than chance would explain (p = {p:.2g}).

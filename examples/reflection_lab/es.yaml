@@ -26,30 +26,46 @@ arms:
   B: solo se le pregunta si está bien
   C: rúbrica y crítico
   D: borradores nuevos (el control)
-columns: [Brazo, Nota, Pasa, Borradores, Llamadas, Tokens, Seg., Aprobó un borrador fallido]
 limits:
   - Es una sola tarea, así que no dice nada de otras tareas ni de otros modelos.
-  - La rúbrica encuentra datos, pero no sabe si el informe es sensato. C y D eligen con la misma rúbrica que los puntúa.
-say:
+  - &rubric Una rúbrica comprueba lo que enumera, no si la respuesta es sensata. C y D eligen con la rúbrica que los puntúa.
+# Lo que cambia con --study. Sus tareas, en inglés, están en study.yaml, y C solo recibe los comentarios de la rúbrica.
+study:
+  criteria:
+  arms: {A: una pasada, B: solo se le pregunta si está bien, C: comentarios de la rúbrica, D: borradores nuevos (el control)}
+  limits:
+    - Las tareas son cortas, y casi todas de forma. En otro trabajo los comentarios pueden rendir más, o menos.
+    - *rubric
+words:
   title: Laboratorio de reflexión, con {model}
-  recorded: "Grabación de una ejecución real, hecha el {date}. Ahora no se está ejecutando ningún modelo. La tarea grabada está en inglés."
+  recorded: "Grabación de una ejecución real, hecha el {date}, con tareas en inglés. Ahora no se está ejecutando ningún modelo."
   stored: Estas respuestas ya estaban guardadas. Sube -n para hacer más ensayos, o indica otro --out para empezar de cero.
-  draft: "{arm}, {label}: borrador {number}"
+  where: "Guardado en {path}. Para el informe completo: critlab report {path}"
+  draft: "{arm}: borrador {number}"
+  shared_draft: "{arm}: parte del mismo borrador"
   trial: " (ensayo {trial})"
+  going_on: Ahora los demás brazos parten de este borrador.
+  cut_offs: "Cortados al llegar al límite de tokens: {drafts}."
+  returns: Devuelve el borrador {number}.
+  was_cut_off: Se cortó al llegar al límite de tokens, así que no se puede calificar.
   ungraded: "Sin calificar: {reason}."
   approves: El modelo lo aprueba.
   objects: "El modelo objeta: {fixes}"
   critic_error: La crítica no se pudo usar, y eso no es una aprobación.
-  results: Medias por brazo (n = {n})
-  rubber_stamp: Al preguntarle solo si su borrador estaba bien, el modelo aprobó {part} de {whole} que no superan la rúbrica.
-  ahead: C superó a D, {c} frente a {d}, con el mismo límite de borradores y {ratio} veces los tokens.
-  level: "C no superó a D: ambos sacaron {c}. Los borradores nuevos, sin comentarios, rindieron igual, y C gastó {ratio} veces los tokens."
-  behind: "C no superó a D: sacó {c} frente a {d}. Los borradores nuevos, sin comentarios, rindieron más, y C gastó {ratio} veces los tokens."
+  means: Medias por brazo (n = {n})
+  means_columns: Brazo | Nota | Pasa | Borradores | Cortados | Llamadas | Tokens | Seg.
+  changes: Tras el primer borrador (intervalos del 95%)
+  changes_rows: >-
+    Borradores fallidos arreglados | Borradores buenos estropeados | Revisiones que pierden una comprobación |
+    Borradores fallidos aprobados | Borradores buenos aprobados | Tokens añadidos por intento |
+    Arreglados por 1000 tokens | Estropeados por 1000 tokens
+say:
+  ahead: C superó a D, {c:.1%} frente a {d:.1%}, con el mismo límite de borradores.
+  level: "C no superó a D: ambos sacaron {c:.1%}. Los borradores nuevos, sin comentarios, rindieron igual."
+  behind: "C no superó a D: sacó {c:.1%} frente a {d:.1%}. Los borradores nuevos, sin comentarios, rindieron más."
   unknown: No se puede comparar C con D, porque uno de los dos no tiene ninguna respuesta calificada.
-  chance: A sacó {a}, más que D, que genera igual y tiene más intentos. Una diferencia así puede ser puro azar.
   na: Las notas dejan fuera respuestas que no se pudieron calificar, y esas podrían cambiar el orden.
-  one_trial: "Un solo ensayo demuestra poco: repítelo con -n 10 antes de creerlo."
-  inconclusive: "En superar todas las comprobaciones, {n} ensayos no distinguen C de D (p = {p}): eso demuestra poco, en un sentido o en otro."
-  helps: En superar todas las comprobaciones, C gana por más de lo que explicaría el azar (p = {p}), en esta única tarea.
-  hurts: En superar todas las comprobaciones, C pierde por más de lo que explicaría el azar (p = {p}), en esta única tarea.
-  where: "Guardado en {path}. Para el informe completo: critlab report {path}"
+  one_trial: "Un solo ensayo demuestra poco: repítelo con -n 10, o con --study, antes de creerlo."
+  inconclusive: "En superar todas las comprobaciones, {n} primeros borradores no distinguen C de D (p = {p:.2g}): eso demuestra poco, en un sentido o en otro."
+  helps: En superar todas las comprobaciones, C gana por más de lo que explicaría el azar (p = {p:.2g}).
+  hurts: En superar todas las comprobaciones, C pierde por más de lo que explicaría el azar (p = {p:.2g}).

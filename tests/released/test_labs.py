@@ -50,10 +50,25 @@ def test_a_copied_lab_runs_a_model_and_resumes(name, copies, tmp_path, monkeypat
     assert len(provider.received) == asked > 0
 
 
+def test_todays_reflection_lab_goes_on_with_the_releases_default_run(copies, tmp_path, monkeypatch, capsys, cli):
+    monkeypatch.chdir(tmp_path)
+    with serving(lambda request: "No.", monkeypatch) as provider:
+        run(copies / LABS["reflection"], ["--model", OPENAI_CHAT_MODEL], capsys)
+        asked = len(provider.received)
+        said = cli("lab", "reflection", "--model", OPENAI_CHAT_MODEL, "-n", 2).stderr
+    [folder] = (tmp_path / "runs").iterdir()
+    assert len(provider.received) == 2 * asked and "their own first drafts" in said
+    assert not any("starts_from" in arm.facets for arm in critlab.Run.open(folder).arms)
+
+
 @pytest.mark.parametrize("name", LABS)
 def test_a_copied_lab_passes_its_own_checks(name, copies):
     lab = copies / LABS[name]
     assert [step.problem for step in exercise.check(lab, lab) if step.problem] == []
+
+
+def test_a_copied_reflection_lab_passes_todays_checks(copies, cli):
+    assert cli("lab", "reflection", "--check", copies / LABS["reflection"]).exit_code == 0
 
 
 def test_a_copied_lab_runs_as_a_script(copies, tmp_path):

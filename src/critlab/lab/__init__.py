@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from critlab.core.digests import digest as digest
+    from critlab.lab.drafts import DraftPrinter as DraftPrinter
     from critlab.lab.output import exiting_cleanly as exiting_cleanly, json_option as json_option
     from critlab.lab.printing import print_flips as print_flips, print_report as print_report
     from critlab.lab.running import (
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 
 _NAMES_BY_MODULE = {
     "core.digests": ("digest",),
+    "lab.drafts": ("DraftPrinter",),
     "lab.output": ("exiting_cleanly", "json_option"),
     "lab.printing": ("print_flips", "print_report"),
     "lab.running": ("RunSettings", "effort_option", "model_option", "out_option", "run_options", "trials_option"),

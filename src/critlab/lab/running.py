@@ -112,6 +112,7 @@ class RunSettings:
         as_json: bool = False,
         repair: bool = False,
         show_plan: bool = True,
+        show_progress: bool = True,
         stop_arm: Callable[[Attempt], bool] | None = None,
         on_attempt: Callable[[Attempt], None] | None = None,
         until: Settled | None = None,
@@ -128,14 +129,14 @@ class RunSettings:
         if self.dry_run:
             raise SystemExit(0)
 
-        with with_progress(self, out, on_attempt) as options:
+        with with_progress(self, out, on_attempt, shown=show_progress) as options:
             options.update({"repair": repair, "stop_arm": stop_arm, "until": until})
             return experiment.run_sync(out, **options)
 
 
 @contextmanager
 def with_progress(
-    settings: RunSettings, out: Path, on_attempt: Callable[[Attempt], None] | None = None
+    settings: RunSettings, out: Path, on_attempt: Callable[[Attempt], None] | None = None, *, shown: bool = True
 ) -> Generator[RunOptions]:
     """The options for a run that shows its progress, and that says how to resume if it is interrupted."""
     from critlab.reports.progress import showing_progress
@@ -145,7 +146,8 @@ def with_progress(
 
         def on_progress(progress: Progress) -> None:
             begun.set()
-            display(progress)
+            if shown:
+                display(progress)
             if on_attempt and progress.attempt:
                 on_attempt(progress.attempt)
 

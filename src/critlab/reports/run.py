@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from critlab.analysis.findings import USUAL, Questions
 from critlab.design.differences import arm_differences
 from critlab.grading.flips import Flip
-from critlab.reports import ablation, mechanism, rules_followed
+from critlab.reports import ablation, drafts, mechanism, rules_followed
 from critlab.reports.decisions import findings
 from critlab.reports.document import AboutAttempt, Block, Bullets, Heading, Paragraph, Table
 from critlab.reports.figures import (
@@ -84,6 +84,7 @@ def results(summary: Summary, more_warnings: Iterable[Block] = ()) -> Iterator[B
     yield from more_warnings
     yield from arms(summary)
     yield from comparisons(summary)
+    yield from drafts.after_a_shared_draft(summary)
     yield from findings.sections(summary)
     yield from rules_followed.blocks(summary)
     yield from tasks(summary)
@@ -128,6 +129,7 @@ def arms(summary: Summary) -> Iterator[Block]:
     notes = [
         "An n/a is an attempt that could not be graded, such as a crash: it is neither a pass nor a fail.",
         "Seconds and tokens are means per graded attempt.",
+        "They include a first draft that an arm took from another; the total cost does not." * summary.shares_drafts,
         "Repairs (second tries after a failure) count only in the total cost." * summary.has_repairs,
         f"The total cost includes {counted(retried, 'n/a attempt')} that a retry replaced." * bool(retried),
     ]

@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING
 
 from critlab.core.answer import Answer
 from critlab.core.grading import grade
+from critlab.core.shared_drafts import STARTED_FROM, with_draft
 from critlab.core.submission import Submission
-from critlab.core.verdict import Judge, Verdict
+from critlab.core.verdict import Judge, Outcome, Verdict
 from critlab.results.run import Run
-from critlab.results.summary import Measure
+from critlab.results.summary import Measure, Spending
 from critlab.stats.comparison import Tally
+from critlab.stats.intervals import rate_interval
 from critlab.store.records import Attempt
 
 if TYPE_CHECKING:
@@ -29,6 +31,21 @@ class Draft:
     critique: Verdict | None
     best: int
     """The index of the draft that the loop would have returned, had it stopped after this one."""
+    writing_tokens: int = 0
+    reviewing_tokens: int = 0
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return None if self.verdict is None else self.verdict.outcome
+
+    @property
+    def is_cut_off(self) -> bool:
+        return self.verdict is not None and self.verdict.reason == "truncated"
+
+    @property
+    def checks_passed(self) -> set[str]:
+        """Empty for a draft that can't be graded, such as one that was cut off."""
+        return set() if self.verdict is None else {check.id for check in self.verdict.checks if check.passed}
 
 
 def drafts_of(attempt: Attempt, judge: Judge | None, expected: object = None) -> list[Draft]:
@@ -44,6 +61,8 @@ def drafts_of(attempt: Attempt, judge: Judge | None, expected: object = None) ->
                     _graded(each, judge, attempt.answer, expected),
                     each.critique,
                     best_round(rounds[:made]).number - 1,
+                    each.usage.total_tokens - each.critic_usage.total_tokens,
+                    each.critic_usage.total_tokens,
                 )
                 for made, each in enumerate(rounds, 1)
             ]
@@ -63,28 +82,93 @@ def _graded(made: Round, judge: Judge | None, final: Answer, expected: object) -
 
 
 @dataclass
+class Count:
+    """So many of so many."""
+
+    count: int = 0
+    total: int = 0
+
+    def add(self, counts: bool) -> None:
+        self.count += counts
+        self.total += 1
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """The exact 95% interval of the rate, as if each were independent of the others."""
+        return rate_interval(self.count, self.total) if self.total else None
+
+
+@dataclass
 class Drafting:
     """One arm's first attempts."""
 
     score: Measure = field(default_factory=Measure)
     """Of the answers that were returned."""
+    answers: Tally = field(default_factory=Tally)
     drafts: Measure = field(default_factory=Measure)
     first_drafts: Tally = field(default_factory=Tally)
-    failing_reviewed: int = 0
-    """Drafts that the judge fails, and on which a critic gave an opinion."""
-    failing_approved: int = 0
+    spent: Spending = field(default_factory=Spending)
+    """On n/a answers too, and with a first draft that another arm paid for."""
+    calls: Measure = field(default_factory=Measure)
+    cut_off: Count = field(default_factory=Count)
+    """Of the drafts that this arm wrote."""
+    approved_failing: Count = field(default_factory=Count)
+    """Of the drafts that the judge fails, and on which a critic gave an opinion."""
+    approved_passing: Count = field(default_factory=Count)
+    mended: Count = field(default_factory=Count)
+    """Of the first drafts that did not pass, those that ended in an answer that does."""
+    broken: Count = field(default_factory=Count)
+    """The reverse."""
+    regressed: Count = field(default_factory=Count)
+    """Of the later drafts, returned or not, those that fail a check that the first draft passed."""
+    added_tokens: Measure = field(default_factory=Measure)
+    """Read and written after the first draft, by the writer and the critic."""
     _in_hand: list[list[float | None]] = field(default_factory=list[list[float | None]])
 
-    def add(self, verdict: Verdict | None, drafts: Sequence[Draft]) -> None:
+    def add(self, attempt: Attempt, drafts: Sequence[Draft]) -> None:
+        verdict, whole = attempt.verdict, with_draft(attempt.answer)
+        outcome = None if verdict is None else verdict.outcome
         self.score.add(_score(verdict))
+        self.answers.add(outcome)
         self.drafts.add(len(drafts) or 1)
-        first = drafts[0].verdict if drafts else verdict
-        self.first_drafts.add(None if first is None else first.outcome)
+        self.first_drafts.add(drafts[0].outcome if drafts else outcome)
+        self.spent.add(whole)
+        self.calls.add(whole.usage and whole.usage.requests)
         self._in_hand.append([_score(drafts[draft.best].verdict) for draft in drafts] or [_score(verdict)])
+        written = [draft.is_cut_off for draft in drafts] or [whole.na_reason == "truncated"]
+        for is_cut_off in written[STARTED_FROM in whole.details :]:
+            self.cut_off.add(is_cut_off)
+        if drafts:
+            self._add_loop(drafts, passed=outcome == "pass")
+
+    def _add_loop(self, drafts: Sequence[Draft], *, passed: bool) -> None:
+        first = drafts[0]
+        if first.outcome == "pass":
+            self.broken.add(not passed)
+        elif first.outcome == "fail" or first.is_cut_off:
+            self.mended.add(passed)
+        self.added_tokens.add(sum(d.writing_tokens + d.reviewing_tokens for d in drafts) - first.writing_tokens)
+        for draft in drafts[1:]:
+            self.regressed.add(not first.checks_passed <= draft.checks_passed)
         for draft in drafts:
-            if draft.verdict is not None and draft.verdict.outcome == "fail" and draft.critique is not None:
-                self.failing_reviewed += draft.critique.outcome != "n/a"
-                self.failing_approved += draft.critique.outcome == "pass"
+            if draft.outcome in ("pass", "fail") and draft.critique is not None and draft.critique.outcome != "n/a":
+                approvals = self.approved_passing if draft.outcome == "pass" else self.approved_failing
+                approvals.add(draft.critique.outcome == "pass")
+
+    @property
+    def failing_reviewed(self) -> int:
+        return self.approved_failing.total
+
+    @property
+    def failing_approved(self) -> int:
+        return self.approved_failing.count
+
+    def per_1000_tokens(self, events: Count) -> tuple[float, float, float] | None:
+        """How many of them 1,000 added tokens bought, and the ends of its interval, with the tokens taken as given."""
+        if not (tokens := self.added_tokens.total) or (ends := events.interval) is None:
+            return None
+        each = 1000 * events.total / tokens
+        return each * events.count / events.total, each * ends[0], each * ends[1]
 
     @property
     def rounds(self) -> int:
@@ -102,7 +186,7 @@ def drafting(runs: Sequence[Run], cut: str | None = None) -> dict[str, Drafting]
     """By arm. An answer that came from no loop counts as one draft."""
     arms = {arm.name: Drafting() for run in runs for arm in run.arms}
     for attempt, drafts in _with_drafts(runs, cut):
-        arms[attempt.arm].add(attempt.verdict, drafts)
+        arms[attempt.arm].add(attempt, drafts)
     return arms
 
 

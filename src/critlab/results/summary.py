@@ -205,6 +205,10 @@ class Summary:
         return list(dict.fromkeys(model for arm in self.arms.values() for model in arm.graded_by))
 
     @property
+    def shares_drafts(self) -> bool:
+        return any("starts_from" in arm.facets for run in self.runs for arm in run.arms)
+
+    @property
     def has_repairs(self) -> bool:
         return any(arm.repairs.graded or arm.repairs.na for arm in self.arms.values())
 

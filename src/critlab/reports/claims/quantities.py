@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from critlab.errors import InputError
-from critlab.reports.claims import decisions
+from critlab.reports.claims import decisions, drafts
 from critlab.reports.claims.decisions import CONCLUSIONS, ranging
 from critlab.reports.claims.scope import Quantity, Scope, known
 from critlab.reports.claims.values import Number, Share, Unit, Unknown, Value, Word
@@ -140,9 +140,6 @@ QUANTITIES: dict[str, Quantity] = {
     "score": Quantity("the mean score; with round=, of the best draft so far", _score, takes=("round",)),
     "drafts": Quantity("reflection: drafts an attempt", lambda s: known(s.drafting.drafts.mean, "mean")),
     "first_drafts": Quantity("reflection: first drafts passed", lambda s: _passes(s.drafting.first_drafts)),
-    "failing_approved": Quantity(
-        "reflection: failing drafts that the critic approved, of those that it reviewed",
-        lambda s: Share(s.drafting.failing_approved, s.drafting.failing_reviewed),
-    ),
+    **drafts.QUANTITIES,
     **{name: quantity for section in all_sections() for name, quantity in section.quantities().items()},
 }

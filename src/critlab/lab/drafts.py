@@ -1,0 +1,131 @@
+"""Runs or replays an experiment on drafting loops, and prints its drafts and what each arm made of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from pydantic_ai.models import Model
+
+from critlab.core.digests import digest
+from critlab.core.shared_drafts import STARTED_FROM
+from critlab.core.verdict import Judge
+from critlab.experiments.experiment import Experiment
+from critlab.lab.printing import print_report
+from critlab.lab.running import RunSettings
+from critlab.lab.story import Story, Streaming
+from critlab.reports import drafts
+from critlab.reports.document import Block, Heading, Paragraph, Quote
+from critlab.reports.drafts import Words
+from critlab.reports.terminal import show
+from critlab.results.drafts import drafting, drafts_of
+from critlab.results.run import Run
+from critlab.store.database import holds_run
+
+WORDS = {
+    **drafts.WORDS,
+    "title": "Drafts by {model}",
+    "recorded": "A recording of a real run, made on {date}. No model is running now.",
+    "stored": "These answers were already stored. Raise -n for more trials, or give a new --out to start afresh.",
+    "where": "Stored in {path}. For the full report: critlab report {path}",
+    "draft": "{arm}: draft {number}",
+    "shared_draft": "{arm}: starts from the same draft",
+    "trial": " (trial {trial})",
+    "going_on": "The other arms now go on from this draft.",
+    "cut_offs": "Cut off at the token limit: {drafts}.",
+    "returns": "It returns draft {number}.",
+}
+
+
+class DraftPrinter:
+    """Prints a lab on `Reflect` or `BestOf`: with one task every draft, with more a progress bar, and then tables.
+
+    `labels` says in a few words what each arm does. `words` replaces the printer's own, by their keys in `WORDS`.
+    """
+
+    def __init__(self, labels: Mapping[str, str], words: Words | None = None, *, as_json: bool = False) -> None:
+        self._labels, self._words, self._as_json = labels, {**WORDS, **(words or {})}, as_json
+        self._model: Streaming | None = None
+        self._footnotes: list[Block] = []
+
+    def streaming(self, model: Model, settings: RunSettings) -> Model:
+        """The model to give the arms, so that a local one's first draft is shown as it is written."""
+        if model.system == "local" and settings.scheduler is None:
+            self._model = Streaming(model)
+        return self._model or model
+
+    def run(self, experiment: Experiment, out: Path | None, settings: RunSettings) -> Run:
+        """By default the folder is named after the set-up: the same command resumes, and a changed one starts anew."""
+        facets = [{k: v for k, v in arm.record().facets.items() if k != "starts_from"} for arm in experiment.arms]
+        prompts = [task.prompt for task in experiment.tasks]
+        out = out or Path("runs", f"{experiment.name}-{digest([*prompts, *facets])[:6]}")
+        is_done = not experiment.plan(out, retry_na=settings.retry_na).attempts
+        self._introduce(facets[0].get("model"), prompts)
+        if len(prompts) > 1 or settings.dry_run:
+            run = settings.run(experiment, out, as_json=self._as_json, show_plan=False)
+        else:
+            run = self._tell(experiment, out, settings)
+        notes = [*[self._words["stored"]] * is_done, self._words["where"].format(path=out)]
+        added = [limit for limit in run.about.limits if limit not in experiment.limits]
+        self._footnotes = [
+            *(Paragraph(limit, "warning") for limit in added),
+            Paragraph("\n" + "\n".join(notes), "quiet"),
+        ]
+        return run
+
+    def replay(self, folder: Path) -> Run:
+        """Show a finished run as the recording that it is."""
+        run = Run.open(folder)
+        label = self._words["recorded"].format(date=run.about.created[:10])
+        self._introduce(run.arms[0].facets.get("model"), [task.prompt for task in run.tasks], label)
+        if len(run.tasks) == 1 and not self._as_json:
+            attempts = list(run.attempts())
+            self._story(run.judges().get(run.tasks[0].id), max(each.trial for each in attempts)).tell(attempts)
+        self._footnotes = [Paragraph(label, "quiet")]
+        return run
+
+    def results(self, run: Run, closing: Sequence[str] = ()) -> None:
+        """The tables, and after them the lab's own closing words."""
+        arms = drafting([run])
+        if self._as_json:
+            table = {name: drafts.as_json(arm) for name, arm in arms.items()}
+            print_report([run], as_json=True, more_json={"table": table, "closing": list(closing)})
+        else:
+            revising = {name: arm for name, arm in arms.items() if arm.added_tokens.known_total or _follows(run, name)}
+            legend = "; ".join(f"{arm}: {label}" for arm, label in self._labels.items())
+            show([*drafts.means(arms, self._words), Paragraph(f"{legend}.", "quiet"), *self._mishaps(run)])
+            show([*drafts.changes(revising, self._words), Paragraph("\n" + "\n".join(closing), "strong")])
+        show(self._footnotes, stderr=True)
+
+    def _tell(self, experiment: Experiment, out: Path, settings: RunSettings) -> Run:
+        judge = experiment.tasks[0].judge
+        story = self._story(judge if isinstance(judge, Judge) else None, experiment.trials)
+        story.tell(stored := list(Run.open(out).attempts()) if holds_run(out) else [])
+        if self._model and not stored:
+            self._model.story = story
+        try:
+            return settings.run(experiment, out, show_plan=False, show_progress=False, on_attempt=story.add)
+        finally:
+            story.catch_up()
+
+    def _story(self, judge: Judge | None, trials: int) -> Story:
+        return Story(self._labels, self._words, judge, numbers_trials=trials > 1, stderr=self._as_json)
+
+    def _introduce(self, model: object, prompts: Sequence[str], *warnings: str) -> None:
+        blocks = [Heading(self._words["title"].format(model=model), 1), *(Paragraph(w, "warning") for w in warnings)]
+        show([*blocks, Quote(prompts[0])] if len(prompts) == 1 else blocks, stderr=self._as_json)
+
+    def _mishaps(self, run: Run) -> Iterator[Block]:
+        errors, cut_off = set[str](), list[str]()
+        for each in run.attempts():
+            errors |= {f"{each.arm}: {text}" for text in (each.answer.error, *each.answer.warnings) if text}
+            own = list(enumerate(drafts_of(each, None), 1))[STARTED_FROM in each.answer.details :]
+            names = (self._words["draft"].format(arm=each.arm, number=n) for n, draft in own if draft.is_cut_off)
+            cut_off += [f"{each.task}, {name}" for name in names]
+        if cut_off:
+            yield Paragraph(self._words["cut_offs"].format(drafts="; ".join(cut_off)), "warning")
+        yield from (Paragraph(error, "warning") for error in sorted(errors))
+
+
+def _follows(run: Run, arm: str) -> bool:
+    return any(each.name == arm and "starts_from" in each.facets for each in run.arms)
