@@ -22,8 +22,8 @@ Script = dict[str, Any]
 
 
 def read_script(lang: str, study: bool = False) -> Script:
-    script = yaml.safe_load((HERE / f"{lang}.yaml").read_text(encoding="utf-8"))
-    return script | script["study"] if study else script
+    script: Script = yaml.safe_load((HERE / f"{lang}.yaml").read_text(encoding="utf-8"))
+    return {**script, **script["study"]} if study else script
 
 
 def build_rubric(script: Script) -> Rubric:

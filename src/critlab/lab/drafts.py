@@ -11,6 +11,7 @@ from critlab.core.digests import digest
 from critlab.core.shared_drafts import STARTED_FROM
 from critlab.core.verdict import Judge
 from critlab.experiments.experiment import Experiment
+from critlab.judges.adapter import adapt
 from critlab.lab.printing import print_report
 from critlab.lab.running import RunSettings
 from critlab.lab.story import Story, Streaming
@@ -98,8 +99,8 @@ class DraftPrinter:
         show(self._footnotes, stderr=True)
 
     def _tell(self, experiment: Experiment, out: Path, settings: RunSettings) -> Run:
-        judge = experiment.tasks[0].judge
-        story = self._story(judge if isinstance(judge, Judge) else None, experiment.trials)
+        first, *others = adapt(experiment.tasks[0].judge, "A task")
+        story = self._story(first.source if first.is_judge and not others else None, experiment.trials)
         story.tell(stored := list(Run.open(out).attempts()) if holds_run(out) else [])
         if self._model and not stored:
             self._model.story = story
