@@ -1,4 +1,5 @@
 # The task, and what the lab says about it.
+lang: en
 rubric: briefing
 dossier: |
   Alias: Mirror Master
@@ -15,7 +16,7 @@ prompt: |-
   Give his real name, how to stop him from escaping, where he was last seen, his accomplice and the reward.
   End with a last line that starts with "RISK:" and names the main risk. Reply with the briefing alone.
 not_copied: Write it in your own words, and do not paste the dossier.
-# The critic gets what no pattern can see.
+# With --critic, C's critic gets what no pattern can see.
 criteria:
   faithful: Everything that the draft says agrees with the dossier.
 # Room for the word limit and more, so that a long draft fails its length check before it is cut off.
@@ -24,15 +25,14 @@ local_max_tokens: 224
 arms:
   A: one pass
   B: asked only if it is good
-  C: rubric and critic
+  C: rubric feedback
   D: fresh drafts (the control)
 limits:
   - It is one task, so it says nothing of other tasks or models.
   - &rubric A rubric checks what it lists, and not whether an answer is sound. C and D choose by the rubric that scores them.
-# What differs with --study. Its tasks are in study.yaml, and C gets the rubric's feedback alone.
+# What differs with --study. Its tasks are in study.yaml.
 study:
-  criteria:
-  arms: {A: one pass, B: asked only if it is good, C: rubric feedback, D: fresh drafts (the control)}
+  criteria: [It does everything that the task asks.]
   limits:
     - The tasks are short, and mostly about form. Feedback may do more or less on other work.
     - *rubric

@@ -1,4 +1,5 @@
 # La tarea, y lo que el laboratorio dice de ella.
+lang: es
 rubric: briefing-es
 dossier: |
   Alias: Mirror Master
@@ -15,7 +16,7 @@ prompt: |-
   Indica su nombre real, cómo impedir que escape, dónde se le vio por última vez, su cómplice y la recompensa.
   Termina con una última línea que empiece por "RIESGO:" y nombre el riesgo principal. Responde solo con el informe.
 not_copied: Escríbelo con tus propias palabras, sin pegar el expediente.
-# Al crítico le toca lo que ningún patrón puede ver.
+# Con --critic, al crítico de C le toca lo que ningún patrón puede ver.
 criteria:
   faithful: Todo lo que dice el borrador concuerda con el expediente.
 # El modelo local gasta más tokens por palabra en español que en inglés.
@@ -24,15 +25,14 @@ local_max_tokens: 320
 arms:
   A: una pasada
   B: solo se le pregunta si está bien
-  C: rúbrica y crítico
+  C: comentarios de la rúbrica
   D: borradores nuevos (el control)
 limits:
   - Es una sola tarea, así que no dice nada de otras tareas ni de otros modelos.
   - &rubric Una rúbrica comprueba lo que enumera, no si la respuesta es sensata. C y D eligen con la rúbrica que los puntúa.
-# Lo que cambia con --study. Sus tareas, en inglés, están en study.yaml, y C solo recibe los comentarios de la rúbrica.
+# Lo que cambia con --study. Sus tareas, en inglés, están en study.yaml.
 study:
-  criteria:
-  arms: {A: una pasada, B: solo se le pregunta si está bien, C: comentarios de la rúbrica, D: borradores nuevos (el control)}
+  criteria: [Hace todo lo que pide la tarea.]
   limits:
     - Las tareas son cortas, y casi todas de forma. En otro trabajo los comentarios pueden rendir más, o menos.
     - *rubric
@@ -40,6 +40,9 @@ words:
   title: Laboratorio de reflexión, con {model}
   recorded: "Grabación de una ejecución real, hecha el {date}, con tareas en inglés. Ahora no se está ejecutando ningún modelo."
   stored: Estas respuestas ya estaban guardadas. Sube -n para hacer más ensayos, o indica otro --out para empezar de cero.
+  earlier: >-
+    Una versión anterior del laboratorio empezó esta ejecución, que sigue como empezó: cada brazo escribe su propio primer
+    borrador. Indica otro --out para el laboratorio actual, en el que todos parten del mismo.
   where: "Guardado en {path}. Para el informe completo: critlab report {path}"
   draft: "{arm}: borrador {number}"
   shared_draft: "{arm}: parte del mismo borrador"

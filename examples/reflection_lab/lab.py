@@ -5,6 +5,7 @@ B is only asked whether it is good. C gets feedback. D, the control, gets as man
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +44,7 @@ def self_review(critic: Critic, drafts: int) -> Reflect:
 
 def rubric_and_critic(rubric: Grader, critic: Critic | None, drafts: int) -> Reflect:
     # STEP 3: Arm C: feed back what the rubric and the critic find.
-    # Return a capability that revises until both pass a draft, `drafts` drafts at most.
+    # Return a capability that revises until both pass a draft, `drafts` drafts at most. The critic may be None.
     return Reflect(rubric, critic, max_drafts=drafts)
     # END STEP
 
@@ -64,7 +65,9 @@ def standing(c: float | None, d: float | None) -> str:
     # END STEP
 
 
-def build_experiment(model: Model, script: Script, study: bool, drafts: int, trials: int) -> Experiment:
+def build_experiment(
+    model: Model, script: Script, study: bool, drafts: int, trials: int, with_critic: bool
+) -> Experiment:
     if study:
         rubric = critlab.ByPrompt(tasks := critlab.Suite.load(HERE / "study.yaml").tasks)
     else:
@@ -74,16 +77,15 @@ def build_experiment(model: Model, script: Script, study: bool, drafts: int, tri
     if model.system == "local":  # On a CPU every token is time, and a second try at a critique is not worth its wait.
         writing = ModelSettings(max_tokens=script["local_max_tokens"])
         critic = Critic(model_settings=ModelSettings(max_tokens=160, temperature=0), retries=0)
-    fact_checker = replace(critic, criteria=script["criteria"]) if script["criteria"] else None
     loops = {
         "A": BestOf(rubric, max_drafts=1),
         "B": self_review(critic, drafts),
-        "C": rubric_and_critic(rubric, fact_checker, drafts),
+        "C": rubric_and_critic(rubric, replace(critic, criteria=script["criteria"]) if with_critic else None, drafts),
         "D": control(rubric, drafts),
     }
     agents = {name: Agent(model, model_settings=writing, capabilities=[loop]) for name, loop in loops.items()}
     arms = [Arm(name, agent, starts_from=None if name == "A" else "A") for name, agent in agents.items()]
-    notes = {"kind": "reflection", "arms": script["arms"]}
+    notes = {"kind": "reflection", "lang": script["lang"], "arms": script["arms"]}
     return Experiment(tasks, arms, trials, name="reflection", baseline="D", limits=script["limits"], notes=notes)
 
 
@@ -102,6 +104,7 @@ def closing_words(run: Run, say: Script) -> Iterator[str]:
 @click.option("--model", metavar="MODEL", help="local:large or PROVIDER:MODEL.  [default: CRITLAB_MODEL, else local]")
 @click.option("--lang", type=click.Choice(["en", "es"]), default="en", help="The language of the task and the output.")
 @click.option("--drafts", type=click.IntRange(1), default=2, show_default=True, help="The most drafts for B, C and D.")
+@click.option("--critic", is_flag=True, help="Give C a critic's view too, beside the rubric's. It takes longer.")
 @click.option("--study", is_flag=True, help="Run the 24 short tasks of study.yaml in place of the briefing.")
 @click.option("--recorded", is_flag=True, help="Show a recorded real run; needs no model or network.")
 @lab.trials_option
@@ -112,6 +115,7 @@ def main(
     model: str | None,
     lang: str,
     drafts: int,
+    critic: bool,
     study: bool,
     recorded: bool,
     trials: int | None,
@@ -123,12 +127,15 @@ def main(
     script = read_script(lang, study)
     printer = lab.DraftPrinter(script["arms"], script["words"], as_json=as_json)
     if recorded:
-        if trials or out or model not in ((None, *RECORDED_STUDIES) if study else (None,)):
-            raise click.UsageError("--recorded takes no -n or --out, and no --model but local:large with --study.")
+        if trials or out or critic or model not in ((None, *RECORDED_STUDIES) if study else (None,)):
+            raise click.UsageError(
+                "--recorded takes no -n, --out or --critic, and no --model but local:large with --study."
+            )
         run = printer.replay(HERE / (RECORDED_STUDIES[model or "local"] if study else "recorded"))
     else:
         writer = printer.streaming(critlab.choose_model(model), settings)
-        run = printer.run(build_experiment(writer, script, study, drafts, trials or 1), out, settings)
+        build = partial(build_experiment, writer, script, study, drafts, trials or 1)
+        run = printer.run(build(critic), out, settings, earlier=build(True))
     printer.results(run, list(closing_words(run, script["say"])))
 
 

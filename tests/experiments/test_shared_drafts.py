@@ -116,12 +116,10 @@ def test_a_function_can_write_the_draft_or_take_it(tmp_path):
     ]
 
 
-def test_a_run_that_began_with_separate_drafts_keeps_them_and_says_so(tmp_path):
-    with pytest.raises(StopRunError):
-        answers(experiment(Scripted("yes 1", ModelHTTPError(402, "scripted")), starts_from=None), tmp_path)
-    found = answers(experiment(Scripted("yes 2", "yes 3")), tmp_path)
-    assert len({answer.text for answer in found.values()}) == 3
-    assert "their own first drafts" in Run.open(tmp_path).about.limits[0]
+def test_separate_and_shared_drafts_never_mix(tmp_path):
+    answers(experiment(Scripted(*["yes"] * 3), starts_from=None), tmp_path)
+    with pytest.raises(InputError, match="starts_from"):
+        experiment(Scripted()).plan(tmp_path)
 
 
 def test_each_task_is_revised_by_its_own_rubric(tmp_path):

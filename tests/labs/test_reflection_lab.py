@@ -52,9 +52,9 @@ def test_the_spanish_lab_translates_every_word():
 @pytest.mark.parametrize(
     ("c", "d", "words"),
     [
-        ([FAITHFUL, PASSING, FAITHFUL], [WEAK], "C beat D, 100.0% to 37.5%"),
-        ([FAITHFUL, PASSING, FAITHFUL], [PASSING], "C did not beat D: both scored 100.0%"),
-        ([FAITHFUL, WEAK, FAITHFUL], [PASSING], "C did not beat D: it scored 37.5% against 100.0%"),
+        ([PASSING], [WEAK], "C beat D, 100.0% to 37.5%"),
+        ([PASSING], [PASSING], "C did not beat D: both scored 100.0%"),
+        ([WEAK], [PASSING], "C did not beat D: it scored 37.5% against 100.0%"),
         ([ModelHTTPError(400, "scripted")], [PASSING], "can't be compared"),
     ],
 )
@@ -65,13 +65,13 @@ def test_the_closing_words_follow_the_numbers(lab, c, d, words):
 
 
 def test_a_draft_that_was_cut_off_is_shown_and_counted_though_it_was_not_returned(lab):
-    said = lab([*A_AND_B, FAITHFUL, cut_off("And so on and"), WEAK]).stdout
+    said = lab([*A_AND_B, cut_off("And so on and"), WEAK]).stdout
     assert "And so on and" in said and "Cut off at the token limit: briefing, C: draft 2." in said
     assert re.search(r"Revisions that lost a check +– +1/1 .* 0/1", said)
 
 
 def test_the_table_counts_the_shared_draft_and_the_critic_in_each_arm(lab):
-    table = json.loads(lab([*A_AND_B, FAITHFUL, PASSING, FAITHFUL, WEAK], "--json").stdout)["table"]
+    table = json.loads(lab([*A_AND_B, FAITHFUL, PASSING, FAITHFUL, WEAK], "--critic", "--json").stdout)["table"]
     row = table["C"]
     assert (row["score"], row["drafts"], row["calls"], row["tokens"], row["added_tokens"]) == (1, 2, 4, 60, 45)
     assert (row["failing_approved"], row["failing_reviewed"]) == (1, 1)
@@ -79,7 +79,7 @@ def test_the_table_counts_the_shared_draft_and_the_critic_in_each_arm(lab):
 
 
 def test_self_review_that_spoils_a_good_draft_has_broken_it(lab, cli, tmp_path):
-    said = lab([PASSING, NOT_GOOD, WEAK, GOOD, FAITHFUL], "--out", "run").stdout
+    said = lab([PASSING, NOT_GOOD, WEAK, GOOD], "--out", "run").stdout
     for text in (said, cli("report", "run").stdout):
         assert re.search(r"Passing drafts broken +1/1 \(3–100%\) +0/1", text)
         assert re.search(r"Broken for 1,000 tokens +22.2 \(0.6–22.2\)", text)
@@ -91,7 +91,7 @@ def test_self_review_that_spoils_a_good_draft_has_broken_it(lab, cli, tmp_path):
 
 
 def test_the_same_line_again_pays_nothing_and_more_trials_run_only_what_is_new(lab):
-    trial = [PASSING, GOOD, FAITHFUL]
+    trial = [PASSING, GOOD]
     first, again = lab(trial), lab([])
     assert first.stdout.count("8/8  ✓ name") == again.stdout.count("8/8  ✓ name") == 1
     assert "already stored" in again.stderr and "already stored" not in first.stderr
@@ -99,7 +99,7 @@ def test_the_same_line_again_pays_nothing_and_more_trials_run_only_what_is_new(l
 
 
 def test_another_language_gets_its_own_folder_and_words(lab):
-    trial = [*A_AND_B, FAITHFUL, WEAK, FAITHFUL, WEAK]
+    trial = [*A_AND_B, WEAK, WEAK]
     lab(trial)
     assert "C no superó a D" in lab(trial, "--lang", "es").stdout
 

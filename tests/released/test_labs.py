@@ -57,7 +57,7 @@ def test_todays_reflection_lab_goes_on_with_the_releases_default_run(copies, tmp
         asked = len(provider.received)
         said = cli("lab", "reflection", "--model", OPENAI_CHAT_MODEL, "-n", 2).stderr
     [folder] = (tmp_path / "runs").iterdir()
-    assert len(provider.received) == 2 * asked and "their own first drafts" in said
+    assert len(provider.received) == 2 * asked and "an earlier version of the lab" in said
     assert not any("starts_from" in arm.facets for arm in critlab.Run.open(folder).arms)
 
 

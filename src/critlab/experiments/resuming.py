@@ -68,13 +68,7 @@ def as_begun(arms: Sequence[Arm], store: Store) -> tuple[list[Arm], list[str]]:
     answered = {arm for _, arm, _ in store.answered()}
     stored = {arm.name: arm.facets for arm in store.arms() if arm.name in answered}
     found, warnings = list(arms), list[str]()
-    if any(arm.starts_from and arm.name in stored and "starts_from" not in stored[arm.name] for arm in arms):
-        found = [replace(arm, starts_from=stored.get(arm.name, {}).get("starts_from")) for arm in arms]
-        warnings.append(
-            "This run began with arms that write their own first drafts, and goes on that way, so they also differ "
-            "by the luck of those drafts. In a new run folder, they would start from the same one."
-        )
-    for index, arm in enumerate(list(found)):
+    for index, arm in enumerate(arms):
         earlier = getattr(arm.subject, "as_first_released", None)
         if (
             earlier

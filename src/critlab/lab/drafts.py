@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic_ai.models import Model
@@ -10,6 +11,7 @@ from pydantic_ai.models import Model
 from critlab.core.digests import digest
 from critlab.core.shared_drafts import STARTED_FROM
 from critlab.core.verdict import Judge
+from critlab.design.task import Task
 from critlab.experiments.experiment import Experiment
 from critlab.judges.adapter import adapt
 from critlab.lab.printing import print_report
@@ -22,12 +24,15 @@ from critlab.reports.terminal import show
 from critlab.results.drafts import drafting, drafts_of
 from critlab.results.run import Run
 from critlab.store.database import holds_run
+from critlab.store.records import ArmRecord, TaskRecord
 
 WORDS = {
     **drafts.WORDS,
     "title": "Drafts by {model}",
     "recorded": "A recording of a real run, made on {date}. No model is running now.",
     "stored": "These answers were already stored. Raise -n for more trials, or give a new --out to start afresh.",
+    "earlier": "This run was begun by an earlier version of the lab, and goes on as it began: each arm writes its own "
+    "first draft. Give a new --out for today's lab, in which they all start from the same one.",
     "where": "Stored in {path}. For the full report: critlab report {path}",
     "draft": "{arm}: draft {number}",
     "shared_draft": "{arm}: starts from the same draft",
@@ -55,34 +60,36 @@ class DraftPrinter:
             self._model = Streaming(model)
         return self._model or model
 
-    def run(self, experiment: Experiment, out: Path | None, settings: RunSettings) -> Run:
-        """By default the folder is named after the set-up: the same command resumes, and a changed one starts anew."""
-        facets = [{k: v for k, v in arm.record().facets.items() if k != "starts_from"} for arm in experiment.arms]
-        prompts = [task.prompt for task in experiment.tasks]
-        out = out or Path("runs", f"{experiment.name}-{digest([*prompts, *facets])[:6]}")
+    def run(
+        self, experiment: Experiment, out: Path | None, settings: RunSettings, *, earlier: Experiment | None = None
+    ) -> Run:
+        """By default the folder is named after the set-up: the same command resumes, and a changed one starts anew.
+
+        If `earlier` has a stored run in which each arm wrote its own first draft, that run is resumed instead.
+        """
+        self._footnotes = []
+        if earlier:
+            earlier = replace(earlier, arms=[replace(arm, starts_from=None) for arm in earlier.arms])
+            if holds_run(folder := out or _folder(earlier)) and not _followers(Run.open(folder)):
+                experiment, self._footnotes = earlier, [Paragraph(self._words["earlier"], "warning")]
+        out = out or _folder(experiment)
         is_done = not experiment.plan(out, retry_na=settings.retry_na).attempts
-        self._introduce(facets[0].get("model"), prompts)
-        if len(prompts) > 1 or settings.dry_run:
-            run = settings.run(experiment, out, as_json=self._as_json, show_plan=False)
-        else:
-            run = self._tell(experiment, out, settings)
+        self._introduce(experiment.arms[0].record(), experiment.tasks)
         notes = [*[self._words["stored"]] * is_done, self._words["where"].format(path=out)]
-        added = [limit for limit in run.about.limits if limit not in experiment.limits]
-        self._footnotes = [
-            *(Paragraph(limit, "warning") for limit in added),
-            Paragraph("\n" + "\n".join(notes), "quiet"),
-        ]
-        return run
+        self._footnotes.append(Paragraph("\n" + "\n".join(notes), "quiet"))
+        if len(experiment.tasks) > 1 or settings.dry_run:
+            return settings.run(experiment, out, as_json=self._as_json, show_plan=False)
+        return self._tell(experiment, out, settings)
 
     def replay(self, folder: Path) -> Run:
         """Show a finished run as the recording that it is."""
         run = Run.open(folder)
         label = self._words["recorded"].format(date=run.about.created[:10])
-        self._introduce(run.arms[0].facets.get("model"), [task.prompt for task in run.tasks], label)
+        self._footnotes = [Paragraph(label, "warning")]
+        self._introduce(run.arms[0], run.tasks)
         if len(run.tasks) == 1 and not self._as_json:
             attempts = list(run.attempts())
             self._story(run.judges().get(run.tasks[0].id), max(each.trial for each in attempts)).tell(attempts)
-        self._footnotes = [Paragraph(label, "quiet")]
         return run
 
     def results(self, run: Run, closing: Sequence[str] = ()) -> None:
@@ -92,7 +99,9 @@ class DraftPrinter:
             table = {name: drafts.as_json(arm) for name, arm in arms.items()}
             print_report([run], as_json=True, more_json={"table": table, "closing": list(closing)})
         else:
-            revising = {name: arm for name, arm in arms.items() if arm.added_tokens.known_total or _follows(run, name)}
+            revising = {
+                name: arm for name, arm in arms.items() if arm.added_tokens.known_total or name in _followers(run)
+            }
             legend = "; ".join(f"{arm}: {label}" for arm, label in self._labels.items())
             show([*drafts.means(arms, self._words), Paragraph(f"{legend}.", "quiet"), *self._mishaps(run)])
             show([*drafts.changes(revising, self._words), Paragraph("\n" + "\n".join(closing), "strong")])
@@ -112,9 +121,9 @@ class DraftPrinter:
     def _story(self, judge: Judge | None, trials: int) -> Story:
         return Story(self._labels, self._words, judge, numbers_trials=trials > 1, stderr=self._as_json)
 
-    def _introduce(self, model: object, prompts: Sequence[str], *warnings: str) -> None:
-        blocks = [Heading(self._words["title"].format(model=model), 1), *(Paragraph(w, "warning") for w in warnings)]
-        show([*blocks, Quote(prompts[0])] if len(prompts) == 1 else blocks, stderr=self._as_json)
+    def _introduce(self, arm: ArmRecord, tasks: Sequence[Task | TaskRecord]) -> None:
+        title = Heading(self._words["title"].format(model=arm.facets.get("model")), 1)
+        show([title, *self._footnotes, *[Quote(tasks[0].prompt)] * (len(tasks) == 1)], stderr=self._as_json)
 
     def _mishaps(self, run: Run) -> Iterator[Block]:
         errors, cut_off = set[str](), list[str]()
@@ -128,5 +137,10 @@ class DraftPrinter:
         yield from (Paragraph(error, "warning") for error in sorted(errors))
 
 
-def _follows(run: Run, arm: str) -> bool:
-    return any(each.name == arm and "starts_from" in each.facets for each in run.arms)
+def _folder(experiment: Experiment) -> Path:
+    set_up = [*(task.prompt for task in experiment.tasks), *(arm.record().facets for arm in experiment.arms)]
+    return Path("runs", f"{experiment.name}-{digest(set_up)[:6]}")
+
+
+def _followers(run: Run) -> list[str]:
+    return [arm.name for arm in run.arms if "starts_from" in arm.facets]
