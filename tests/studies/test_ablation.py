@@ -236,10 +236,7 @@ def test_an_ablation_that_stored_no_design_is_still_reported(cli, ablate, tmp_pa
     ablate()
     with Store.writing(tmp_path / "run") as store:
         store.put_about(replace(store.about(), notes={"kind": "ablation"}))
-    assert (
-        "Of 3 sections in guided, earns its place: 1; hurts: 1; inconclusive: 1."
-        in cli("report", tmp_path / "run").stdout
-    )
+    assert "Of 3 sections, 1 earns its place, 1 hurts and 1 is inconclusive." in cli("report", tmp_path / "run").stdout
 
 
 @pytest.mark.slow

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, get_args
 
@@ -15,6 +16,13 @@ from critlab.studies.ablation.results import Finding, Worth, ablations_of, findi
 
 _ORDER: tuple[Worth, ...] = get_args(Worth)
 _TONES: dict[Worth, Tone] = dict(zip(_ORDER, ("good", "bad", "warning", "plain", "quiet"), strict=True))
+_SAID: dict[Worth, tuple[str, str]] = {
+    "earns its place": ("earns its place", "earn their place"),
+    "hurts": ("hurts", "hurt"),
+    "no effect shown": ("shows no effect", "show no effect"),
+    "inconclusive": ("is inconclusive", "are inconclusive"),
+    "untested": ("is untested", "are untested"),
+}
 
 
 def blocks(run: Run, cut: str | None) -> list[Block]:
@@ -62,15 +70,16 @@ def _title(design: Design) -> Heading:
 
 
 def _totals(design: Design, found: Sequence[Finding]) -> Paragraph:
-    totals: list[str] = []
-    for worth in _ORDER:
-        if group := [finding.part.tokens for finding in found if finding.worth == worth]:
-            size = "" if None in group else f" ({sum(filter(None, group)):,} tokens)"
-            totals.append(f"{worth}: {len(group)}{size}")
-    return Paragraph(f"Of {counted(len(found), design.unit)} in {design.arm}, {'; '.join(totals)}.", "strong")
+    counts = Counter(finding.worth for finding in found)
+    totals = [f"{counts[worth]} {_SAID[worth][counts[worth] > 1]}" for worth in _ORDER if counts[worth]]
+    listed = " and ".join(filter(None, [", ".join(totals[:-1]), *totals[-1:]]))
+    spare = sum(each.part.tokens or 0 for each in found if each.worth in ("hurts", "no effect shown"))
+    saving = f" Those that hurt or show no effect take about {spare:,} tokens." * bool(spare)
+    return Paragraph(f"Of {counted(len(found), design.unit)}, {listed}.{saving}", "strong")
 
 
 def _details(run: Run, design: Design, found: Sequence[Finding]) -> Iterator[Block]:
+    yield from marked_files(design.texts, (Mark(f.part, f.worth, _note(f), _TONES[f.worth]) for f in found))
     unit = design.unit
     columns = (unit, "tokens", "with", "without", "effect", "95% interval", "p", "verdict")
     yield Table(columns, [_row(finding) for finding in ranked(found)])
@@ -92,12 +101,11 @@ def _details(run: Run, design: Design, found: Sequence[Finding]) -> Iterator[Blo
             "false verdict more likely than its p says.",
             "warning",
         )
-    yield from marked_files(design.texts, (Mark(f.part, f.worth, _note(f), _TONES[f.worth]) for f in found))
 
 
 def _note(finding: Finding) -> str:
     effect = f"{signed_points(finding.effect)} points ({spanned(finding.interval)}); " * (finding.effect is not None)
-    return f"{effect}{finding.why}; {number(finding.part.tokens)} tokens"
+    return f"{finding.why}; {effect}{number(finding.part.tokens)} tokens"
 
 
 def _row(finding: Finding) -> list[str]:

@@ -16,7 +16,7 @@ from critlab.errors import InputError
 from critlab.files.text import replace_file
 from critlab.reports import mechanism, run as report
 from critlab.reports.decisions import findings, versus
-from critlab.reports.document import Block, Heading, Paragraph, Table
+from critlab.reports.document import Block, Heading, MarkedFile, Paragraph, Table
 from critlab.reports.figures import UNKNOWN, counted, number, passes, percent
 from critlab.reports.html import charts
 from critlab.reports.html.answers import Answers, Regrading
@@ -75,6 +75,7 @@ def to_html(
     [grid] = _sections(report.tasks(summary))
     grid.exhibit = "grid"
     sections = [grid, *(section for section in sections if section.title != grid.title)]
+    sections.sort(key=lambda section: not any(isinstance(block, MarkedFile) for block in section.blocks))
 
     if own := section_for(runs[0]) if len(runs) == 1 else None:
         chart, sections = own.illustrate(runs[0], cut, sections)

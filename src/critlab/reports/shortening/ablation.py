@@ -23,8 +23,11 @@ def illustrate(run: Run, cut: str | None, sections: list[Section]) -> tuple[Char
 
     design = Design.of(run)
     results = {"earns its place": "helps", "hurts": "hurts"}
+    before_name = "/" if design.unit == "rule" else "#"
     rows = [
-        charts.Row(each.part.id, results.get(each.worth, "inconclusive"), each.effect, each.interval)
+        charts.Row(
+            each.part.id.rpartition(before_name)[2], results.get(each.worth, "inconclusive"), each.effect, each.interval
+        )
         for each in ranked(findings(run, cut))
         if each.effect is not None
     ]

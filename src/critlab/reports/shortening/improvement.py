@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -27,10 +27,10 @@ _TONES: dict[Fate, Tone] = {"cut": "bad", "kept": "good", "untested": "quiet"}
 def blocks(run: Run, cut: str | None) -> list[Block]:
     result, original = result_of(run, cut), Candidate.of(run).original
     marks = (Mark(d.rule, d.fate, f"{d.why}; {number(d.rule.tokens)} tokens", _TONES[d.fate]) for d in result.decisions)
-    return [*of_result(result), *marked_files(original, marks), *run_report.arms(summarise([run], cut))]
+    return [*of_result(result, marked_files(original, marks)), *run_report.arms(summarise([run], cut))]
 
 
-def of_result(result: ImprovementResult) -> Iterator[Block]:
+def of_result(result: ImprovementResult, files: Iterable[Block] = ()) -> Iterator[Block]:
     yield Heading("Conclusion")
     yield Paragraph(result.sentence, "strong")
     if result.run:
@@ -43,6 +43,7 @@ def of_result(result: ImprovementResult) -> Iterator[Block]:
         yield Paragraph(f"At these rates, about {result.trials_needed:,} trials of each task (-n) would decide it.")
     yield from (Paragraph(text, "warning") for text in result.warnings)
     yield Heading("What the search made of each rule")
+    yield from files
     ranked = sorted(result.decisions, key=lambda decision: _ORDER.index(decision.fate))
     yield Table(
         ("rule", "tokens", "decision"), [(d.rule.id, number(d.rule.tokens), f"{d.fate}: {d.why}") for d in ranked]
