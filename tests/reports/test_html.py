@@ -11,6 +11,7 @@ from playwright.sync_api import sync_playwright
 from critlab import Answer, Attempt, Run
 from critlab.reports.document import printable
 from critlab.reports.html.page import to_html, write_html
+from critlab.results.summary import summarise
 from support import published
 from support.published import HOSTILE
 
@@ -72,7 +73,7 @@ def visit(browser):
 
 def page_of(*runs, cut=None):
     path = runs[0].path.parent / "report.html"
-    write_html(path, runs, cut)
+    write_html(path, summarise(runs, cut), cut)
     return path
 
 
@@ -221,7 +222,7 @@ def test_density_shows_the_frontier_the_pages_and_each_misread(cli, visit, tmp_p
 @pytest.mark.slow
 def test_a_labs_recording_answers_on_the_first_screen(visit, tmp_path, lab):
     run = Run.open(EXAMPLES / lab / "recorded")
-    write_html(tmp_path / "r.html", [run])
+    write_html(tmp_path / "r.html", summarise([run]))
     page = visit(tmp_path / "r.html")
     shown = page.locator(".sentences .strong, figure svg").all()
     assert len(shown) > 2 and all(map(on_first_screen, shown))
@@ -250,7 +251,7 @@ def test_runs_of_one_arm_each_are_set_side_by_side(visit, tmp_path):
 def test_several_comparisons_are_summed_up_in_a_sentence(tmp_path):
     texts = {"base": "no", "better": "yes", "same": "no"}
     attempts = [Attempt(f"t{n}", arm, 1, Answer(text)) for n in range(8) for arm, text in texts.items()]
-    html = to_html([published.stored(tmp_path / "run", attempts)])
+    html = to_html(summarise([published.stored(tmp_path / "run", attempts)]))
     assert "Compared with base, on these tasks, better helps; for 1 other arm it is inconclusive." in html
 
 
@@ -313,7 +314,7 @@ def test_a_baseline_that_may_have_had_help_is_on_the_first_screen_and_leads_to_t
 
 def test_every_warning_stands_once_beside_the_conclusion(tmp_path):
     runs = [published.aided(tmp_path / "aided"), published.study(tmp_path / "study")]
-    top, below = to_html(runs).split('<div class="charts">')
+    top, below = to_html(summarise(runs)).split('<div class="charts">')
     at_top, further = (re.findall(r'<p class="warning">(.*?)(?: <a|</p>)', part) for part in (top, below))
     assert len(further) == 2 and set(further) <= set(at_top) and len(set(at_top)) == len(at_top)
 
@@ -430,7 +431,7 @@ def test_printing_keeps_every_row_and_cuts_no_table_off(visit, aided):
 
 def test_the_same_run_gives_the_same_file(tmp_path):
     run = published.drafted(tmp_path / "run")
-    assert to_html([run]) == to_html([run])
+    assert to_html(summarise([run])) == to_html(summarise([run]))
 
 
 def test_another_kind_of_file_is_not_overwritten(cli, tmp_path):

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from critlab import Answer, Arm, Experiment, Rubric, Run, StopRunError, Task, ToolEvent, Usage
+from critlab.results import summary
 from support.experiments import SAYS_YES, Counted, experiment, tasks
 
 
@@ -40,6 +41,13 @@ def test_importing_an_export_gives_the_same_run_and_report(run, cli, report, tmp
         whole = {"transcripts": True, "superseded": True}
         assert list(run.attempts(cut, **whole)) == list(again.attempts(cut, **whole))
     assert cli("report", tmp_path / "export").stdout == cli("report", run.path).stdout
+
+
+def test_a_report_with_a_page_and_a_gate_summarises_the_run_once(run, cli, tmp_path, monkeypatch):
+    made, real = [], summary.Summary
+    monkeypatch.setattr(summary, "Summary", lambda *fields: made.append(fields) or real(*fields))
+    result = cli("report", run.path, "--html", tmp_path / "r.html", "--junit", tmp_path / "r.xml", "--fail-under", 0)
+    assert (result.exit_code, len(made)) == (0, 1)
 
 
 def test_an_export_can_be_repeated_but_overwrites_nothing_else(run, cli, tmp_path):

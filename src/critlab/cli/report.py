@@ -9,7 +9,7 @@ import click
 
 from critlab.lab.options import fraction, html_option, junit_option, markdown_option
 from critlab.lab.output import GATE_FAILED, INCOMPLETE, json_option
-from critlab.lab.printing import print_report
+from critlab.lab.printing import print_summary
 
 if TYPE_CHECKING:
     from critlab.analysis.metrics import Metric
@@ -76,15 +76,13 @@ def command(
     if as_json and markdown:
         raise click.UsageError("Give --json or --markdown, not both.")
     runs = [Run.open(path).current() if current else Run.open(path) for path in paths]
-    print_report(runs, cut, baseline, as_json=as_json, markdown=markdown, by=by, metric=metric, labels=labels)
+    summary = summarise(runs, cut, baseline, Questions(by, metric, labels))
+    print_summary(summary, cut, as_json=as_json, markdown=markdown)
     if html:
         from critlab.reports.html.page import write_html
 
-        write_html(html, runs, cut, baseline, Questions(by, metric, labels))
+        write_html(html, summary, cut)
         show([Paragraph(f"Wrote {html}.", "quiet")], stderr=True)
-    if not junit and fail_under is None:
-        return
-    summary = summarise(runs, cut, baseline)
     gate = None if fail_under is None else hold_to(summary, fail_under)
     if junit:
         write_junit(junit, of_report(summary, gate))

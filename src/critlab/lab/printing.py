@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from critlab.analysis.sheets import LabelSource
     from critlab.grading.flips import Flip
     from critlab.results.run import Run
+    from critlab.results.summary import Summary
 
 
 def print_report(
@@ -28,17 +29,25 @@ def print_report(
 ) -> None:
     """Print what `critlab report` prints. `more_json` adds keys of your own to the JSON."""
     from critlab.analysis.findings import Questions
+    from critlab.results.summary import summarise
+
+    summary = summarise(runs, cut, baseline, Questions((by,) if isinstance(by, str) else tuple(by), metric, labels))
+    print_summary(summary, cut, as_json=as_json, markdown=markdown, more_json=more_json)
+
+
+def print_summary(
+    summary: Summary, cut: str | None, *, as_json: bool, markdown: bool, more_json: Mapping[str, Any] | None = None
+) -> None:
     from critlab.reports import run, run_json
     from critlab.reports.markdown import to_markdown
     from critlab.reports.terminal import show
 
-    questions = Questions((by,) if isinstance(by, str) else tuple(by), metric, labels)
     if as_json:
-        print_json(run_json.as_json(runs, cut, baseline, questions) | dict(more_json or {}))
+        print_json(run_json.of_summary(summary, cut) | dict(more_json or {}))
     elif markdown:
-        print_text(to_markdown(run.blocks(runs, cut, baseline, questions)))
+        print_text(to_markdown(run.of_summary(summary, cut)))
     else:
-        show(run.blocks(runs, cut, baseline, questions))
+        show(run.of_summary(summary, cut))
 
 
 def print_flips(run: Run, flips: Sequence[Flip], before: str, after: str) -> None:

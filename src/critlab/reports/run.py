@@ -37,7 +37,11 @@ def blocks(
     runs: Sequence[Run], cut: str | None = None, baseline: str | None = None, questions: Questions = USUAL
 ) -> list[Block]:
     """The whole report: of one run, or of each of several in brief and then of all together."""
-    summary = summarise(runs, cut, baseline, questions)
+    return of_summary(summarise(runs, cut, baseline, questions), cut)
+
+
+def of_summary(summary: Summary, cut: str | None) -> list[Block]:
+    runs, baseline, questions = summary.runs, summary.baseline, summary.questions
     if len(runs) > 1:
         return [*_together(summary, cut)]
     run = runs[0]

@@ -13,13 +13,16 @@ from critlab.reports.decisions.findings import tally_json, with_sentence
 from critlab.reports.sections import section_for
 from critlab.results.mechanism import Mechanism, audit_run
 from critlab.results.run import Run
-from critlab.results.summary import ArmSummary, headlines, summarise
+from critlab.results.summary import ArmSummary, Summary, headlines, summarise
 
 
 def as_json(
     runs: Sequence[Run], cut: str | None = None, baseline: str | None = None, questions: Questions = USUAL
 ) -> dict[str, Any]:
-    summary = summarise(runs, cut, baseline, questions)
+    return of_summary(summarise(runs, cut, baseline, questions), cut)
+
+
+def of_summary(summary: Summary, cut: str | None) -> dict[str, Any]:
     runs = summary.runs
     audits = [audit_run(run, cut) for run in runs]
     arms = {name: _arm(arm, repaired=summary.has_repairs) for name, arm in summary.arms.items()}

@@ -11,7 +11,6 @@ from typing import Any
 
 from markupsafe import Markup
 
-from critlab.analysis.findings import USUAL, Questions
 from critlab.errors import InputError
 from critlab.files.text import replace_file
 from critlab.reports import mechanism, run as report
@@ -25,7 +24,7 @@ from critlab.reports.sections import section_for
 from critlab.results.drafts import Drafting, drafting
 from critlab.results.mechanism import audit_run
 from critlab.results.run import Run
-from critlab.results.summary import Summary, describe_model, summarise
+from critlab.results.summary import Summary, describe_model
 from critlab.results.versus import RunComparison
 from critlab.stats.comparison import points
 
@@ -34,10 +33,8 @@ _SCRIPTS = ("elements.js", "grid.js", "viewer.js", "report.js")
 _PACKAGE = "critlab.reports.html"
 
 
-def write_html(
-    path: Path, runs: Sequence[Run], cut: str | None = None, baseline: str | None = None, questions: Questions = USUAL
-) -> None:
-    _write(path, to_html(runs, cut, baseline, questions))
+def write_html(path: Path, summary: Summary, cut: str | None = None) -> None:
+    _write(path, to_html(summary, cut))
 
 
 def write_comparison(path: Path, found: RunComparison) -> None:
@@ -60,12 +57,9 @@ def _write(path: Path, page: str) -> None:
     replace_file(path, page.encode())
 
 
-def to_html(
-    runs: Sequence[Run], cut: str | None = None, baseline: str | None = None, questions: Questions = USUAL
-) -> str:
-    """One self-contained page."""
-    head, conclusion, *sections = _sections(report.blocks(runs, cut, baseline, questions))
-    summary = summarise(runs, cut, baseline, questions)
+def to_html(summary: Summary, cut: str | None = None) -> str:
+    """One self-contained page. `cut` is the one that the summary was made with."""
+    head, conclusion, *sections = _sections(report.of_summary(summary, cut))
     runs = summary.runs  # Their arms have the names that the report gives them.
     general = list(report.warnings(summary))
     for section in sections:
