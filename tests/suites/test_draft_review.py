@@ -97,6 +97,25 @@ def test_slips_of_a_small_model_are_mended_where_its_examples_show_what_it_meant
     assert found.is_usable and found.rubric.grade("```\nhttpx.get(a)\n```").outcome == "pass"
 
 
+@pytest.mark.parametrize("phrases", [{"must": ["requests"]}, {"must_not": ["httpx"]}, {}])
+@pytest.mark.parametrize(
+    ("rule", "is_turned_round"),
+    [
+        (WEB_RULE, True),
+        ("Use `httpx` instead of `requests`.", True),
+        ("Don't use `httpx` instead of `requests`.", False),
+    ],
+)
+def test_a_check_that_rewards_the_mistake_is_rejected_though_its_examples_agree(rule, is_turned_round, phrases):
+    found = reviewed(draft("code", good=WEB["bad"], bad=WEB["good"], **phrases), rule)
+    assert ("wrong way round" in (found.check_problem or "")) == is_turned_round
+
+
+def test_a_task_may_not_order_a_mistake_that_the_check_leaves_out():
+    found = reviewed(rule="Use `httpx`, never `requests` or `urllib`.", tasks=["Get a page with urllib, please.", PING])
+    assert found.tasks == [PING]
+
+
 def test_a_phrase_that_no_example_proves_is_left_out():
     rubric = reviewed(must=["httpx", "aiohttp"], must_not=["get", "requests"]).rubric
     assert [check.pattern for check in rubric.checks] == [r"\bhttpx\b", r"\brequests\b"]

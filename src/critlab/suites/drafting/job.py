@@ -60,7 +60,7 @@ class Drafting:
         edit: bool | None,
         mining: Mining | None,
     ) -> Drafting:
-        """Left open, `edit` is true in a git repository, unless the model is local: that one can't use tools."""
+        """Left open, `edit` is true in a git repository, unless the model is local, and so edits poorly."""
         name, folder = model_name(model), DraftFolder(out)
         if is_program(name):
             raise InputError(f"{name} runs its own program, which can't draft. Use `local` or PROVIDER:MODEL.")

@@ -14,13 +14,19 @@ from critlab.judges.rubrics.checks import Check
 from critlab.judges.rubrics.rubric import Rubric
 from critlab.judges.rubrics.selftest import excerpt
 from critlab.suites.drafting.brief import EXAMPLES, Brief, Draft
-from critlab.suites.drafting.phrases import SCOPES, PhraseCheck, code_spans
+from critlab.suites.drafting.phrases import SCOPES, PhraseCheck, code_spans, pattern_for
 
 _ALIKE = 0.9
 _FEWEST_WORDS = 3
 _WORD = re.compile(r"[^\W\d]\w{2,}")
 # Words of code that a request can hardly do without.
 _EVERYDAY = frozenset({"and", "the", "for", "from", "with", "not", "run", "new", "add", "get", "use", "true", "false"})
+# "Use `this`, never `that` or `the other`", with no negation before it that could turn it round.
+_CONTRAST = re.compile(
+    r"(?:(?!\b(?:never|not|no|avoid)\b|n['’]t\b).)*?`(?P<wanted>[^`]+)`[^`.]{0,30}?"
+    r"(?:, never|, not| instead of| rather than) (?P<banned>`[^`]+`(?:(?:,| or|, or) `[^`]+`)*)",
+    re.IGNORECASE,
+)
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -89,6 +95,10 @@ class Review:
         draft, kept = phrases.draft, (*phrases.must, *phrases.must_not)
         if not all(texts and all(map(str.strip, texts)) for texts in (draft.good, draft.bad)):
             return None, "It needs a good example and a bad one, and none may be empty."
+        wanted, banned = _sides(self.rule)
+        for given, others in (((*draft.must_not, *phrases.must_not), wanted), ((*draft.must, *phrases.must), banned)):
+            if set(map(pattern_for, given)) & set(map(pattern_for, others)):
+                return None, f"It is the wrong way round: the rule asks for `{wanted[0]}`, and forbids `{banned[0]}`."
         if not kept:
             fixes = [f"Put `{phrase}` in the good example, and not in the bad one." for phrase in draft.must[:1]]
             fixes += [f"Put `{phrase}` in the bad example, and not in the good one." for phrase in draft.must_not[:1]]
@@ -120,7 +130,8 @@ class Review:
         """What the task says of the fix or of the mistake. Naming the one hands over a pass, and the other a fail."""
         spans = code_spans(self.rule)
         if phrases:
-            yield from (phrase for phrase in (*phrases.must, *phrases.must_not) if phrases.holds(phrase, task))
+            telling = (*phrases.must, *phrases.must_not, *_sides(self.rule)[1])
+            yield from (phrase for phrase in telling if phrases.holds(phrase, task))
             of_the_fix = (_words(*phrases.must, *spans) & _words(*draft.good)) - _words(*draft.bad) - _EVERYDAY
             yield from sorted(of_the_fix & _words(task))
         else:
@@ -129,6 +140,12 @@ class Review:
         if _WORD.search(self.rule):
             copied = Rubric([Check(not_copied_from=self.rule, max_copied=0)]).grade(task)
             yield from (check.evidence for check in copied.failed_checks if check.evidence)
+
+
+def _sides(rule: str) -> tuple[list[str], list[str]]:
+    """The code that a rule asks for and the code that it forbids, where its English leaves no doubt."""
+    found = _CONTRAST.match(" ".join(rule.split()))
+    return ([found["wanted"]], code_spans(found["banned"])) if found else ([], [])
 
 
 def _words(*texts: str) -> set[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from textwrap import indent
+from textwrap import fill, indent
 from typing import Any
 
 from critlab.design.guidance import Section
@@ -16,8 +16,8 @@ from critlab.suites.mined_suite import MinedSuite
 from critlab.suites.yaml_text import as_comment, as_yaml
 
 _HEADING = """\
-Model-written: {model} drafted these checks and tasks from the rules of the guidance. Read them before you run them.
-Does each check see its rule? Does each task tempt the mistake, and never name the fix?
+Model-written: {model} drafted these checks and tasks from the guidance.
+Read them first. Does each check see its rule? Does each task tempt the mistake, and never name the fix?
 critlab check --audit .   proves the rubrics again
 critlab run .             tells which rules were followed with the guidance and without it
 """
@@ -28,12 +28,13 @@ which that pattern matches.
 _COMMAND = "The model wrote a command. Read it; to use it, uncomment this rule and its tasks below."
 _LONGEST_CLUE = 500
 _LONGEST_ID = 40
+_WIDTH = 114
 
 
 def suite_text(drafted: Sequence[DraftedRule], drafter: Drafter, arms: str, mined: MinedSuite | None) -> str:
     model, edit = drafter.full_name, drafter.brief.edit
     usable = [(each.rule, each.usable) for each in drafted if each.usable]
-    untested = [f"{each.rule.id}\n  {' '.join(why.split())}" for each in drafted if (why := each.why_untested)]
+    untested = [f"{each.rule.id}\n{_wrapped(why)}" for each in drafted if (why := each.why_untested)]
     parts = [
         as_comment(_HEADING.format(model=model)) + ("" if edit else as_yaml(_instructions(usable))) + arms,
         _rules(usable, drafter.model),
@@ -95,6 +96,10 @@ def _limits(drafted: Sequence[DraftedRule], model: str) -> Iterator[str]:
 
 def _clue(rule: Section) -> str:
     return opening(rule, _LONGEST_CLUE)
+
+
+def _wrapped(text: str) -> str:
+    return _indented(fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False))
 
 
 def _indented(text: str) -> str:
