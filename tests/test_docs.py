@@ -106,6 +106,16 @@ def test_a_pages_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
+@pytest.mark.parametrize("page", EVERY_PAGE, ids=name)
+def test_a_pages_links_to_headings_find_them(page):
+    def anchors(path):
+        headings = re.findall(r"(?m)^#+ (.+)$", path.read_text(encoding="utf-8"))
+        return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    links = re.findall(r"\]\((?!\w+:)([^)#]*)#([^)]+)\)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if link[1] not in anchors(page.parent / link[0] if link[0] else page)] == []
+
+
 def test_the_api_reference_lists_every_public_name():
     reference = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
     public = [*critlab.__all__, *critlab.density.__all__, *critlab.lab.__all__]
