@@ -192,6 +192,12 @@ def test_a_lead_in_and_a_heading_go_with_their_last_rule():
     assert without(workspace, "a.md#c/keep").text("a.md") == "# A\n\n## B\n\nAvoid:\n\n- x\n- y\n"
 
 
+@pytest.mark.parametrize("title", ["## Never push to main", "**Never commit secrets**"])
+def test_a_title_that_may_be_a_rule_outlives_the_rules_under_it(title):
+    workspace = guidance(a=f"{title}\n\n- x\n")
+    assert without(workspace, rules(workspace)[0].id).text("a.md") == f"{title}\n"
+
+
 @pytest.mark.parametrize(
     ("name", "concerned", "tested"),
     [

@@ -192,6 +192,12 @@ def test_a_section_is_not_called_idle_while_one_of_its_rules_is_untested(ablate,
     assert verdicts(ablate("--rules", *options)) == {"idle/rule-idle": "no effect shown", "idle/rule-other": "untested"}
 
 
+def test_asking_for_the_best_section_afterwards_keeps_the_correction(ablate):
+    among_three = ablate("-n", 4)["tabs"]
+    assert among_three["verdict"] == "inconclusive"
+    assert ablate("-n", 4, "--section", "tabs")["tabs"]["p_adjusted"] == among_three["p_adjusted"]
+
+
 def test_a_screen_gives_each_section_to_half_of_a_tasks_trials_and_can_be_made_larger(ablate, model):
     ablate("--screen", "-n", 7)
     assert len(model.prompts) == 3 * 8

@@ -152,7 +152,8 @@ def test_the_candidate_and_the_margin_are_frozen_and_more_trials_widen_the_inter
     improve(*options)
     assert "begun with a margin of 0.3" in cli("improve", "suite", "--out", "out", "--margin", "0.5").stderr
     write_files(project, {"suite/suite.yaml": suite_text(("idle", "harmful"), 2).replace("id: harmful", "id: new")})
-    assert fates(improve(*options))["harmful"] == "untested"
+    again = improve(*options)
+    assert (fates(again)["harmful"], again["held_out"]) == ("untested", 1)
     write_files(project, {"suite/suite.yaml": suite_text(("idle",), 2)})
     once = improve(*options[:3], 20, out="once")
     improve(*options, out="twice")
@@ -222,6 +223,53 @@ def test_an_agents_indented_instructions_are_shortened_and_the_agent_is_left_alo
     assert reader.calls[-1][1] == {*rules, "spare", "made"}
     with pytest.raises(critlab.InputError, match="another kind of run"):
         Improvement(Experiment(tasks, [Arm("agent", agent)])).plan(tmp_path / "out/search")
+
+
+def test_a_fall_on_one_rules_tasks_is_not_hidden_by_many_others(improve, project, reader):
+    others = "".join(f"  - {{id: other-{n}, prompt: TASK idle-x{n}}}\n" for n in range(24))
+    write_files(project, {"suite/suite.yaml": suite_text(("idle",), 2) + others})
+    options = ("--margin", "0.3", "-n", 3)
+    (falling,) = {"idle-0", "idle-1"}.intersection(improve(*options, "--dry-run")["held_out"])
+    reader.chance = lambda task, given: float(task != falling or "idle" in given)
+    result = improve(*options, exit_code=3)
+    assert result["interval"][0] > -0.3
+    assert result["sentence"].endswith("but the tasks of CLAUDE.md#style/rule-idle-which-changes did worse.")
+
+
+def test_tasks_that_always_fail_neither_cut_a_rule_nor_prove_a_cut(improve, project, reader):
+    options = small(project)
+    held_out = improve(*options, "--dry-run")["held_out"]
+    reader.chance = lambda task, given: 0.0
+    assert fates(improve(*options, exit_code=1))["idle"] == "kept"
+    reader.chance = lambda task, given: float(task not in held_out)
+    assert "could not have shown a fall" in improve(*options, out="other", exit_code=3)["sentence"]
+
+
+def test_a_rule_is_judged_by_its_own_check_where_another_rules_always_fails(improve, project, reader, cli):
+    rules = """rules:
+  - {id: RULE needed, rubric: {checks: [{id: own, must: right}]}}
+  - {id: RULE spare, rubric: {when: r, checks: [{id: never, must: absent}]}}"""
+    write_files(project, {"suite/suite.yaml": suite_text(("needed",), 2, rules)})
+    (rule, *_) = improve("--margin", "0.3", "-n", 10, exit_code=1)["rules"]
+    assert rule["why"] == "its tasks do worse without it"
+    for options in ((), ("--screen",)):
+        result = cli("ablate", "suite", "--rules", "--json", "-n", 12, *options)
+        assert json.loads(result.stdout)["sections"][0]["verdict"] == "earns its place"
+
+
+def test_one_prompt_under_two_ids_is_never_on_both_sides(improve, project):
+    text = suite_text(("idle", "twin"), 2).replace("TASK twin-0", "TASK idle-1").replace("TASK twin-1", "TASK idle-0")
+    write_files(project, {"suite/suite.yaml": text})
+    held_out = improve("--margin", "0.3", "-n", 10, "--dry-run")["held_out"]
+    assert held_out in (["idle-0", "twin-1"], ["idle-1", "twin-0"])
+
+
+def test_a_rule_that_imports_other_guidance_stays(cli, project, reader):
+    suite = suite_text(("idle", "twin"), 2).replace("../CLAUDE.md", "[../CLAUDE.md, ../more.md]")
+    files = {"CLAUDE.md": "- RULE twin\n- RULE idle\n@more.md\n", "more.md": "Be safe.", "suite/suite.yaml": suite}
+    write_files(project, files)
+    plan = json.loads(cli("improve", "suite", "--margin", "0.3", "-n", 10, "--dry-run", "--json").stdout)
+    assert plan["untested"]["CLAUDE.md#top/rule-idle-more-md"] == "it leads to other guidance"
 
 
 KILLED = """

@@ -72,7 +72,8 @@ def test_a_skill_stays_where_agents_find_it(init):
 
 def test_nested_guidance_keeps_the_path_that_points_to_it(init):
     report, cold, guided = init({"CLAUDE.md": "Be brief.\n\nSee docs/lore/.\n", "docs/lore/a.md": RULES}, "docs/lore")
-    assert (guided.guidance, report["copied"]) == (("docs/lore/a.md",), ["docs/lore"])
+    assert (guided.guidance, report["copied"]) == (("docs/lore/a.md",), [])
+    assert "workspaces" not in guided.sources["docs/lore/a.md"].parts
     assert "lore" not in cold.text("CLAUDE.md")
 
 

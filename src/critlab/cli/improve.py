@@ -88,7 +88,7 @@ def command(
         history=suite.path.parent,
         on_decision=tell,
     )
-    plan = improvement.plan(out)
+    plan = improvement.plan(out, retry_na=settings.retry_na)
     if settings.dry_run and as_json:
         print_json(asdict(plan))
     else:

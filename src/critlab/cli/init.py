@@ -106,7 +106,7 @@ def command(
     elif as_json:
         written = write_suite(guidance, out)
         sections = [{"id": s.id, "title": s.title, "tokens": s.tokens} for s in written.sections]
-        print_json(vars(written) | {"path": str(written.path), "sections": sections})
+        print_json(vars(written) | {"path": str(written.path), "sections": sections, "copied": []})
     else:
         show(_blocks(write_suite(guidance, out)))
 
@@ -201,8 +201,6 @@ def _arm_notes(written: Scaffold) -> Iterator[Block]:
         yield Quote("\n".join(passages))
     for file in written.pointers_added:
         yield Paragraph(f"\nNothing led to the guidance, so the guided arm's {file} now points to it.")
-    if written.copied:
-        yield Paragraph(f"\nThe suite holds a copy of {', '.join(written.copied)}: later edits won't reach it.")
 
 
 def _left_out(written: Scaffold) -> Iterator[Block]:

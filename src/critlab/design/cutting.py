@@ -60,10 +60,13 @@ def _parts(file: str, text: str) -> tuple[list[Section], list[Section]]:
 
 
 def _orphans(file: str, text: str, cut: Sequence[Section], left: Sequence[Section]) -> Iterator[tuple[int, int]]:
-    """The lead-ins and the headings that had rules under them, and have none left."""
+    """The lead-ins and the headings that had rules under them, and have none left.
+
+    A title of several words stays, since it may be a rule itself, as "Never push to main" is.
+    """
 
     def lead_ins(rules: Sequence[Section]) -> set[tuple[int, int]]:
-        starts = ((text.rindex(rule.lead_in, 0, rule.start), rule) for rule in rules if rule.lead_in)
+        starts = ((text.rindex(rule.lead_in, 0, rule.start), rule) for rule in rules if _only_leads_in(rule.lead_in))
         return {(start, start + len(rule.lead_in)) for start, rule in starts}
 
     yield from lead_ins(cut) - lead_ins(left)
@@ -71,8 +74,12 @@ def _orphans(file: str, text: str, cut: Sequence[Section], left: Sequence[Sectio
     for at, heading in enumerate(headings):
         end = next((later.start for later in headings[at + 1 :] if later.level <= heading.level), len(text))
         had, has = (any(heading.start <= rule.start < end for rule in rules) for rules in (cut, left))
-        if had and not has:
+        if had and not has and len(heading.title.split()) < 2:
             yield heading.start, heading.end
+
+
+def _only_leads_in(text: str) -> bool:
+    return text.rstrip("*_ \n").endswith(":") or len(text.split()) == 1
 
 
 def _spare_blanks(lines: Sequence[str], edits: dict[int, str]) -> list[int]:

@@ -25,6 +25,8 @@ class Coverage:
     """By the id of a section or a rule, the tasks that name it, a part of it, or something that holds it."""
     tests: dict[str, tuple[str, ...]]
     """By a rule's id, the tasks that single it out. One that names a heading over many rules may test only one."""
+    names: dict[str, tuple[str, ...]]
+    """By the id of a section or a rule, what those tasks call it. A suite's `rules` go by the same names."""
     gone: tuple[str, ...] = ()
     """The ids of rules that tasks name and their file lacks. Such tasks outlive a rule that `improve` has cut."""
 
@@ -57,6 +59,7 @@ def coverage(tasks: Iterable[Task], workspaces: Iterable[Workspace]) -> Coverage
     all_sections, all_rules = ({p.id: p for space in spaces for p in parts(space)} for parts in (sections, rules))
     concerning: dict[str, dict[str, None]] = {id: {} for id in (*all_sections, *all_rules)}
     testing: dict[str, dict[str, None]] = {id: {} for id in all_rules}
+    called: dict[str, dict[str, None]] = {id: {} for id in concerning}
     known, files = list(all_rules.values()), {file for space in spaces for file in space.guidance}
     gone: dict[str, None] = {}
     for task in tasks:
@@ -66,11 +69,12 @@ def coverage(tasks: Iterable[Task], workspaces: Iterable[Workspace]) -> Coverage
             if not (meant := (_meant if is_an_id else named)(name, known, f"Task {task.id}")):
                 gone[name] = None
             for rule in meant:
-                concerning[rule.id][task.id] = concerning[rule.within or rule.id][task.id] = None
+                for id in (rule.id, rule.within or rule.id):
+                    concerning[id][task.id] = called[id][name] = None
                 if len(meant) == 1 or name.endswith(("/*", "#*")):
                     testing[rule.id][task.id] = None
-    by_part, by_rule = ({id: tuple(ids) for id, ids in each.items()} for each in (concerning, testing))
-    return Coverage(tuple(all_sections.values()), tuple(all_rules.values()), by_part, by_rule, tuple(gone))
+    by_part, by_rule, names = ({id: tuple(ids) for id, ids in each.items()} for each in (concerning, testing, called))
+    return Coverage(tuple(all_sections.values()), tuple(all_rules.values()), by_part, by_rule, names, tuple(gone))
 
 
 def named(name: str, known: Sequence[Section], asker: str) -> list[Section]:

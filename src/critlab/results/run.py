@@ -17,6 +17,7 @@ from critlab.analysis.rates import Rate, rates
 from critlab.analysis.rounds import looks_of
 from critlab.analysis.sheets import LabelSource, read_labels
 from critlab.core.verdict import Judge
+from critlab.design.differences import some
 from critlab.design.task import Task, require_text
 from critlab.errors import InputError
 from critlab.grading import cuts
@@ -73,9 +74,9 @@ class Run:
             copy = Scratch()
             restore_export(given, folder := copy.path)
         if not holds_run(folder):
-            raise InputError(
-                f"There is no run in {folder}: give the folder that `critlab run` or `critlab import` wrote with --out."
-            )
+            inside = [str(file.parent) for file in sorted(folder.glob(f"*/{FILE_NAME}"))]
+            usual = "the folder that `critlab run` or `critlab import` wrote with --out"
+            raise InputError(f"There is no run in {folder}: give {f'one of {some(inside)}' if inside else usual}.")
         with Store.reading(folder) as store:
             about = store.about()
             assert about is not None

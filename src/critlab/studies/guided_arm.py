@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Collection, Sequence
+import textwrap
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from critlab.design import cutting
 from critlab.design.arm import Arm
-from critlab.design.guidance import Coverage, coverage
+from critlab.design.guidance import Coverage, Section, coverage, points_to
 from critlab.design.task import Task
 from critlab.errors import InputError
 from critlab.experiments.experiment import Experiment
 from critlab.pydantic_ai_internals import instructions_of, with_instruction_texts
+from critlab.studies.parts import Part
 from critlab.subjects.agent import AgentSubject
 from critlab.subjects.choose import WorkspaceSubject
 from critlab.subjects.workspaces.workspace import Workspace, Workspaces
@@ -64,6 +65,16 @@ class GuidedArm:
     def coverage(self) -> Coverage:
         return coverage(self.tasks, self.workspaces.all())
 
+    def part(self, section: Section, tasks: Iterable[str]) -> Part:
+        lines = cutting.line_range(self.texts[section.file], section.start, section.start + len(section.text.rstrip()))
+        place, names = (lines[0] + 1, lines[-1] + 1), self.coverage.names[section.id]
+        return Part(section.id, section.file, section.title, section.tokens, place, tuple(tasks), names)
+
+    def leads_elsewhere(self, rule: Section) -> bool:
+        """Whether it imports or points to another file of the guidance, which would go unread without it."""
+        others = self.texts.keys() - {rule.file}
+        return not self.is_agent and points_to(f"{rule.lead_in} {rule.text}", others)
+
     def saved(self, cut: Collection[str] = ()) -> dict[str, bytes]:
         """Each file of the guidance as its owner saved it, less these rules."""
         if not self.is_agent:
@@ -99,4 +110,6 @@ class GuidedArm:
 
 def _unindented(text: str) -> str:
     """Markdown would take an indented string for a code block. Every line keeps its number."""
-    return "\n" * text[: len(text) - len(text.lstrip())].count("\n") + inspect.cleandoc(text).lstrip()
+    first, newline, rest = text.partition("\n")
+    is_in_code = not first.strip() or all(line.startswith(("    ", "\t")) for line in rest.splitlines() if line.strip())
+    return first + newline + textwrap.dedent(rest) if is_in_code else text

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from critlab.design.cutting import line_range
-from critlab.design.outline import Section
+from critlab.analysis.rules import rule_of
+from critlab.core.answer import Answer
+from critlab.core.verdict import Verdict
 from critlab.results.mechanism import Auditor
+from critlab.results.run import Run
+from critlab.stats.tallies import Tally
 from critlab.store.records import Attempt, tupled
 
 
@@ -25,18 +28,36 @@ class Part:
     """Its first and last line, counted from 1. Both this and `tokens` are unknown in a run of the first release."""
     tasks: tuple[str, ...]
     """The tasks that it is measured on."""
-
-    @classmethod
-    def of(cls, section: Section, text: str, tasks: Iterable[str]) -> Part:
-        lines = line_range(text, section.start, section.start + len(section.text.rstrip()))
-        return cls(section.id, section.file, section.title, section.tokens, (lines[0] + 1, lines[-1] + 1), tuple(tasks))
+    names: tuple[str, ...] = ()
+    """What tasks, and so a suite's `rules`, call it."""
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Part:
-        return cls(**tupled(data, "lines", "tasks"))
+        return cls(**tupled(data, "lines", "tasks", "names"))
+
+    def outcome(self, verdict: Verdict | None) -> str | None:
+        """How an attempt went, as far as this part goes. Another rule's check that always fails would hide it."""
+        if verdict is None or verdict.outcome != "fail":
+            return None if verdict is None else verdict.outcome
+        has_own = any(rule_of(check.id) in self.names for check in verdict.checks)
+        failed = [rule_of(check.id) for check in verdict.failed_checks]
+        return "pass" if has_own and failed and set(failed).isdisjoint((None, *self.names)) else "fail"
+
+    def tallies(self, attempts: Iterable[Attempt], arm: str) -> dict[str, Tally]:
+        """By task, how an arm did on this part's tasks."""
+        found, tasks = dict[str, Tally](), set(self.tasks)
+        for attempt in attempts:
+            if attempt.arm == arm and attempt.task in tasks and not attempt.repair:
+                found.setdefault(attempt.task, Tally()).add(self.outcome(attempt.verdict))
+        return found
 
     def is_unopened(self, unopened: Collection[tuple[str, str]]) -> bool:
         return bool(self.tasks) and all((task, self.file) in unopened for task in self.tasks)
+
+
+def verdicts_of(run: Run, cut: str | None = None) -> list[Attempt]:
+    """The first attempts without their answers, small enough to go through once for each part."""
+    return [replace(attempt, answer=Answer()) for attempt in run.attempts(cut) if not attempt.repair]
 
 
 def unopened(attempts: Iterable[Attempt], files: Collection[str]) -> set[tuple[str, str]]:

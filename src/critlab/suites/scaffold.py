@@ -93,8 +93,6 @@ class Scaffold:
     """By file, the passages that point to the guidance, which the baseline's copy lacks."""
     pointers_added: list[str]
     """The guided arm's files that were given a pointer, because nothing led an agent to the guidance."""
-    copied: list[str]
-    """Guidance that the suite holds a copy of. The rest is read from where it lies, at each run."""
     left_out: list[str]
     """Markdown files that the guidance mentions, and that are in neither arm."""
 
@@ -166,13 +164,10 @@ def groundwork(guidance: Sequence[Path], out: Path) -> Groundwork:
             before = decode(guided.get(name, b""), name).rstrip()
             guided[name] = f"{before}\n\nBefore you answer, read this project's rules in {places}.\n".lstrip().encode()
 
-    # A suite lays guidance over the workspace under its own name, unless it is copied there or given a place.
+    # A suite lays guidance over the workspace under its own name, unless it is given a place.
     deeper = [place for place, path in sources.items() if str(place_of(path)) != place]
-    copied = [place for place in deeper if not _is_found_unaided(place)]
-    guided |= _snapshot({place: sources[place] for place in copied})
     named = {place: _quoted(path_from(out, path)) for place, path in sources.items()}
     named |= {place: f"{{file: {named[place]}, as: {_quoted(place)}}}" for place in deeper}
-    named |= {place: _quoted(f"workspaces/guided/{place}") for place in copied}
     files = {
         f"workspaces/{arm}/{name}": File(data)
         for arm, own in (("cold", cold), ("guided", guided))
@@ -181,7 +176,7 @@ def groundwork(guidance: Sequence[Path], out: Path) -> Groundwork:
     }
     arms = _ARMS.format(guidance="\n".join(f"      - {entry}" for entry in named.values()))
     left_out = _left_out(found, root, {*guiding, *guided})
-    return Groundwork(Scaffold(out / "suite.yaml", found, removed, pointers, copied, left_out), under_test, arms, files)
+    return Groundwork(Scaffold(out / "suite.yaml", found, removed, pointers, left_out), under_test, arms, files)
 
 
 def without_pointers(text: str, guidance: Collection[str]) -> tuple[str, list[str]]:

@@ -118,6 +118,8 @@ class Suite:
 
 
 def find_file(path: Path) -> Path:
+    if path.suffix.lower() == ".md" and path.is_file():
+        raise InputError(f"{path} is guidance, and not a suite. `critlab init {path.name} --draft` writes one for it.")
     if not path.is_dir():
         return path
     if found := next((path / name for name in FILE_NAMES if (path / name).is_file()), None):

@@ -13,8 +13,8 @@ from critlab.reports.figures import counted, number
 from critlab.reports.marked_files import Mark, marked_files
 from critlab.results.run import Run
 from critlab.results.summary import summarise
-from critlab.studies.improvement.result import SHORTER, Candidate, ImprovementResult, result_of
-from critlab.studies.improvement.search import ORIGINAL, Fate
+from critlab.studies.improvement.result import Candidate, ImprovementResult, result_of
+from critlab.studies.improvement.search import ORIGINAL, SHORTER, Fate
 
 if TYPE_CHECKING:
     from critlab.reports.claims.scope import Quantity, Scope

@@ -22,7 +22,6 @@ from critlab.studies.ablation.halves import BLOCK, Halves
 from critlab.studies.ablation.record import DEFAULT_MARGIN, HALVES, Design, arm_without, is_ablation
 from critlab.studies.ablation.results import trials_needed
 from critlab.studies.guided_arm import GuidedArm
-from critlab.studies.parts import Part
 
 # Enough to find a part that adds 20 points everywhere, among a dozen.
 _SCREEN_ATTEMPTS = 500
@@ -53,7 +52,7 @@ class Ablation:
         check_margin(margin)
         guided = GuidedArm.of(source, arm)
         chosen = _chosen(guided.coverage, sections, rules=rules)
-        parts = [Part.of(each, guided.texts[each.file], _tasks_of(each, guided, all_tasks)) for each in chosen]
+        parts = [guided.part(each, _tasks_of(each, guided, all_tasks)) for each in chosen]
         doubts = {each.id: why for each in chosen if (why := _doubt(each, guided.coverage, all_tasks))}
         design = Design(
             guided.arm.name, (*parts,), "rule" if rules else "section", screen, margin, doubts, guided.texts

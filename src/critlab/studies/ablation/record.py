@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
@@ -35,9 +36,7 @@ class Design:
         if stored := run.about.notes.get(KIND):
             return cls(**stored | {"parts": tuple(map(Part.from_dict, stored["parts"]))})
         # The first release kept only the arms.
-        grid = {arm.removeprefix(_WITHOUT): tasks for arm, tasks in run.grid().items() if arm.startswith(_WITHOUT)}
-        parts = (Part(id, id.partition("#")[0], id, None, None, tuple(tasks)) for id, tasks in grid.items())
-        return cls(run.arms[0].name, tuple(parts))
+        return cls(run.arms[0].name, parts_tested_by(run.grid()))
 
     def as_notes(self) -> dict[str, Any]:
         return {"kind": KIND, KIND: asdict(self)}
@@ -53,6 +52,12 @@ class Design:
 
 def arm_without(part: Part) -> str:
     return _WITHOUT + part.id
+
+
+def parts_tested_by(tasks_by_arm: Mapping[str, Iterable[str]]) -> tuple[Part, ...]:
+    """As much of each part as its arm tells."""
+    ids = {arm.removeprefix(_WITHOUT): tasks for arm, tasks in tasks_by_arm.items() if arm.startswith(_WITHOUT)}
+    return tuple(Part(id, id.partition("#")[0], id, None, None, tuple(tasks)) for id, tasks in ids.items())
 
 
 def is_ablation(run: Run) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -14,9 +14,10 @@ from critlab.stats.margins import interval_on_these_tasks
 from critlab.stats.significance import ALPHA, holm, smallest_p
 from critlab.stats.tallies import Grid, Tally, paired
 from critlab.store.database import holds_run
+from critlab.store.records import Attempt
 from critlab.studies.ablation.halves import BLOCK, block_of, is_dealt
-from critlab.studies.ablation.record import HALVES, KIND, Design, arm_without, is_ablation
-from critlab.studies.parts import Part, unopened
+from critlab.studies.ablation.record import HALVES, KIND, Design, arm_without, is_ablation, parts_tested_by
+from critlab.studies.parts import Part, unopened, verdicts_of
 
 Worth = Literal["earns its place", "hurts", "no effect shown", "inconclusive", "untested"]
 Reach = Literal["its tasks", "all tasks"]
@@ -55,9 +56,10 @@ def ablations_of(run: Run) -> list[Run]:
 def findings(run: Run, cut: str | None = None) -> list[Finding]:
     """A finding for each part, in the guidance's order, corrected for the number of tests."""
     design = Design.of(run)
-    grids = _screened(run, design, cut) if design.screen else _one_at_a_time(run, design, cut)
+    made = verdicts_of(run.current() if design.screen else run, cut)
+    grids = (_screened if design.screen else _one_at_a_time)(made, design)
     compared = compare_slices(grids, _WITHOUT, run.looks())
-    trials = max((attempt.trial for attempt in run.attempts(cut)), default=0)
+    trials = max((attempt.trial for attempt in made), default=0)
     whole = (attempt for attempt in run.attempts(cut) if attempt.arm in (design.arm, HALVES))
     unseen = unopened(whole, {part.file for part in design.parts})
     too_few = {
@@ -68,7 +70,9 @@ def findings(run: Run, cut: str | None = None) -> list[Finding]:
         measured[part.id].append(_measured(part, on, grid, compared[part, on][0], design, too_few.get(part.id)))
     found: list[Finding] = []
     for part in design.parts:
-        each = measured[part.id] or [Finding(part, "untested", "no task concerns it")]
+        each = (measured[part.id] if part in design.tested else []) or [
+            Finding(part, "untested", "no task concerns it")
+        ]
         finding = next((one for one in each if one.worth in ("earns its place", "hurts")), each[0])
         if part.is_unopened(unseen):
             finding = replace(finding, worth="inconclusive", why="no attempt opened its file")
@@ -98,29 +102,30 @@ def _best_p(part: Part, design: Design, tasks: int, trials: int) -> float:
     return smallest_p([(trials, trials)] * len(part.tasks))
 
 
-def _one_at_a_time(run: Run, design: Design, cut: str | None) -> dict[tuple[Part, Reach], Grid]:
-    stored = run.grid(cut)
-
-    def tallies(arm: str, tasks: Iterable[str]) -> dict[str, Tally]:
-        return {task: tally for task in tasks if (tally := stored.get(arm, {}).get(task))}
-
+def _one_at_a_time(made: Sequence[Attempt], design: Design) -> dict[tuple[Part, Reach], Grid]:
+    """Parts that were tested in this folder before still count, or asking for the best alone would lower its p."""
+    by_arm = defaultdict[str, list[Attempt]](list)
+    for attempt in made:
+        by_arm[attempt.arm].append(attempt)
+    earlier = parts_tested_by({arm: {each.task for each in own} for arm, own in by_arm.items()})
     return {
-        (part, "its tasks"): {_WITHOUT: tallies(arm_without(part), part.tasks), _WITH: tallies(design.arm, part.tasks)}
-        for part in design.tested
+        (part, "its tasks"): {
+            side: part.tallies(by_arm[arm], arm) for side, arm in ((_WITHOUT, arm_without(part)), (_WITH, design.arm))
+        }
+        for part in {part.id: part for part in (*earlier, *design.tested)}.values()
     }
 
 
-def _screened(run: Run, design: Design, cut: str | None) -> dict[tuple[Part, Reach], Grid]:
+def _screened(made: Sequence[Attempt], design: Design) -> dict[tuple[Part, Reach], Grid]:
     """Attempts are compared only within the block of a task that they were dealt in, which makes the test exact."""
-    made = [each for each in run.current().attempts(cut) if each.arm == HALVES and not each.repair]
-    outcomes = [(each.task, each.trial, None if each.verdict is None else each.verdict.outcome) for each in made]
-    every = {task for task, _, _ in outcomes}
+    dealt = [attempt for attempt in made if attempt.arm == HALVES]
+    every = {attempt.task for attempt in dealt}
 
     def grid(part: Part, tasks: Collection[str]) -> Grid:
         sides = {_WITHOUT: defaultdict[str, Tally](Tally), _WITH: defaultdict[str, Tally](Tally)}
-        for task, trial, outcome in outcomes:
-            if task in tasks:
-                sides[_WITH if is_dealt(part.id, task, trial) else _WITHOUT][f"{block_of(trial)} {task}"].add(outcome)
+        for each in (each for each in dealt if each.task in tasks):
+            side = sides[_WITH if is_dealt(part.id, each.task, each.trial) else _WITHOUT]
+            side[f"{block_of(each.trial)} {each.task}"].add(part.outcome(each.verdict))
         return sides
 
     grids: dict[tuple[Part, Reach], Grid] = {}
@@ -147,9 +152,10 @@ def _measured(part: Part, on: Reach, grid: Grid, c: Comparison, design: Design, 
             return "inconclusive", "no task was graded both with and without it"
         if is_within and part.id in design.doubts:
             return "inconclusive", design.doubts[part.id]
+        if is_within and c.floor == c.tasks:
+            return "no effect shown", "its tasks always fail, with it too: check their grader"
         if is_within:
-            alike = "pass without it too" if c.ceiling == c.tasks else "fail with it too" if c.floor == c.tasks else ""
-            return "no effect shown", f"its tasks {alike or 'do about as well without it'}"
+            return "no effect shown", f"its tasks {'pass' if c.ceiling == c.tasks else 'do about as well'} without it"
         if trials_lacked:
             return "inconclusive", f"too few trials: it takes {trials_lacked}"
         if c.bounds and (c.blocked_by_na or c.bounds[1] - c.bounds[0] >= design.margin):

@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from critlab import tracing
+from critlab.core.digests import digest
+from critlab.design.differences import some
 from critlab.design.task import Task
 from critlab.errors import InputError, StopRunError
 from critlab.experiments.budget import Budget
@@ -27,8 +29,8 @@ from critlab.store.store import Store
 from critlab.studies.guided_arm import GuidedArm
 from critlab.studies.improvement import reuse
 from critlab.studies.improvement.patch import patch, patch_root
-from critlab.studies.improvement.result import KIND, SHORTER, Candidate, ImprovementResult, result_of, reuse_warnings
-from critlab.studies.improvement.search import FIRST_ATTEMPTS, ORIGINAL, Decision, Search, attempts_to_search
+from critlab.studies.improvement.result import KIND, Candidate, ImprovementResult, result_of, reuse_warnings
+from critlab.studies.improvement.search import FIRST_ATTEMPTS, ORIGINAL, SHORTER, Decision, Search, attempts_to_search
 from critlab.studies.improvement.split import Split
 from critlab.studies.parts import Part
 
@@ -92,7 +94,7 @@ class Improvement:
         if self.attempts_per_rule < FIRST_ATTEMPTS:
             raise InputError(f"A rule takes at least {FIRST_ATTEMPTS} attempts; got {self.attempts_per_rule!r}.")
 
-    def plan(self, out: str | PathLike[str]) -> ImprovementPlan:
+    def plan(self, out: str | PathLike[str], *, retry_na: bool = False) -> ImprovementPlan:
         """Make every check that `run` makes first, and count the work. Nothing is spent or written."""
         out = Path(out)
         frozen, split = self._frozen(out), self._split(out)
@@ -103,15 +105,15 @@ class Improvement:
         price = None if alone.cost is None else alone.cost / alone.attempts
         stored = _attempts_in(out / _SEARCH)
         if frozen:
-            proof = self._proof(split, frozen).plan(out)
+            proof = self._proof(split, frozen).plan(out, retry_na=retry_na)
             attempts, stored, warnings = (proof.attempts,) * 2, stored + proof.stored, proof.warnings
+            if added := [id for id in self._ids if id not in (*frozen.searched, *frozen.held_out)]:
+                warnings = [*warnings, f"The proof was begun without {some(added)}, so it leaves them out."]
         else:
             searching = attempts_to_search(rules, split.search, self.attempts_per_rule) if rules else (0, 0)
             proving = 2 * self.experiment.trials * len(split.held_out)
             attempts, warnings = [max(0, count - stored) + proving for count in searching], checked.warnings
-        untested = {
-            r.id: why for r in self._guided.coverage.rules if (why := split.why_untried(r, self._guided.coverage))
-        }
+        untested = {r.id: why for r in self._guided.coverage.rules if (why := split.why_untried(r, self._guided))}
         least, most = (None if price is None else price * count for count in attempts)
         return ImprovementPlan(
             split.search,
@@ -181,17 +183,18 @@ class Improvement:
 
     def _split(self, out: Path) -> Split:
         if frozen := self._frozen(out):
-            return Split(frozen.searched, tuple(id for id in self._ids if id not in frozen.searched))
+            # Tasks that were added after a look could dilute any fall, so they are left out.
+            return Split(frozen.searched, tuple(id for id in self._ids if id in frozen.held_out))
         searched = [task.id for task in Run.open(out / _SEARCH).tasks] if holds_run(out / _SEARCH) else ()
-        return Split.of(self._ids, self._guided.coverage, searched)
+        return Split.of(self._guided, searched)
 
     def _rules(self, split: Split) -> list[Part]:
         """Those that may go, each with the tasks that test it in the search."""
-        covered, texts = self._guided.coverage, self._guided.texts
+        covered = self._guided.coverage
         return [
-            Part.of(rule, texts[rule.file], (task for task in covered.tests[rule.id] if task in split.search))
+            self._guided.part(rule, (task for task in covered.tests[rule.id] if task in split.search))
             for rule in covered.rules
-            if not split.why_untried(rule, covered)
+            if not split.why_untried(rule, self._guided)
         ]
 
     def _problem(self, split: Split, *, has_rules: bool) -> str | None:
@@ -241,17 +244,19 @@ class Improvement:
         made = {rule.id: decision for rule, decision in (await search.decide()).items()}
         decisions: list[Decision] = []
         for rule in guided.coverage.rules:
-            part = Part.of(rule, guided.texts[rule.file], guided.coverage.tests[rule.id])
-            why = split.why_untried(rule, guided.coverage)
+            part = guided.part(rule, guided.coverage.tests[rule.id])
+            why = split.why_untried(rule, guided)
             decisions.append(Decision(part, "untested", why) if why else replace(made[rule.id], rule=part))
         before, after = (
             {file: decode(saved, file) for file, saved in guided.saved(cut).items()}
             for cut in ((), [each.rule.id for each in decisions if each.fate == "cut"])
         )
-        return Candidate((*decisions,), before, after, self.margin, split.search, (*self._earlier_uses(out, split),))
+        earlier = tuple(self._earlier_uses(out, split))
+        return Candidate(tuple(decisions), before, after, self.margin, split.search, split.held_out, earlier)
 
     async def _prove(self, out: Path, split: Split, candidate: Candidate, steps: _Steps) -> ImprovementResult:
-        reuse.note_use(self._history(out), self._tasks(split.held_out), _id_of(out) or "", out)
+        if not holds_run(out):
+            reuse.note_use(self._history(out), self._tasks(split.held_out), _id_of(out), out)
         run = await steps.run(self._proof(split, candidate), out, spent_elsewhere=_spent_in(out / _SEARCH))
         result, names = result_of(run, candidate=candidate), {True: "shorter.patch", False: "unproved.patch"}
         (out / names[not result.proved]).unlink(missing_ok=True)
@@ -286,9 +291,9 @@ class _Steps:
             raise
 
 
-def _id_of(out: Path) -> str | None:
-    """What tells this improvement from an earlier one in a folder of the same name."""
-    return Run.open(out / _SEARCH).about.id if holds_run(out / _SEARCH) else None
+def _id_of(out: Path) -> str:
+    """What tells this improvement from an earlier one in the same folder, and from one with a copy of its search."""
+    return digest([str(out.resolve()), holds_run(out / _SEARCH) and Run.open(out / _SEARCH).about.id])[:16]
 
 
 def _attempts_in(folder: Path) -> int:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from critlab.design.differences import some
@@ -13,14 +15,15 @@ from critlab.results.run import Run
 from critlab.stats.margins import Gate, Matches, gate_of, interval_on_these_tasks, trials_to_decide
 from critlab.stats.significance import ALPHA
 from critlab.stats.stopping import unplanned_factor
-from critlab.stats.tallies import Pair, as_graded, paired
+from critlab.stats.tallies import Tally, as_graded, paired
 from critlab.stats.wording import points, span
-from critlab.store.records import tupled
-from critlab.studies.improvement.search import ORIGINAL, Decision
-from critlab.studies.parts import Part
+from critlab.store.records import Attempt, tupled
+from critlab.studies.improvement.search import ORIGINAL, SHORTER, Decision, pairs_of
+from critlab.studies.parts import Part, verdicts_of
 
 KIND = "improvement"
-SHORTER = "shorter"
+# Too few for a test, and as many as one task has by default.
+_FEWEST_TO_REVERSE = 3
 
 
 @dataclass(frozen=True)
@@ -33,12 +36,13 @@ class Candidate:
     shorter: dict[str, str]
     margin: float
     searched: tuple[str, ...]
+    held_out: tuple[str, ...]
     earlier_uses: tuple[str, ...] = ()
     """The folders of the other improvements that had held out some of the same tasks."""
 
     @classmethod
     def of(cls, run: Run) -> Candidate:
-        stored = tupled(run.about.notes[KIND], "searched", "earlier_uses")
+        stored = tupled(run.about.notes[KIND], "searched", "held_out", "earlier_uses")
         decisions = (Decision(**each | {"rule": Part.from_dict(each["rule"])}) for each in stored.pop("decisions"))
         return cls(tuple(decisions), **stored)
 
@@ -73,6 +77,8 @@ class ImprovementResult:
     trials_needed: int | None = None
     """About how many trials of each would decide an undecided gate."""
     warnings: tuple[str, ...] = ()
+    _objection: str | None = field(default=None, repr=False)
+    """Why a mean within the margin is no proof."""
     patch: Path | None = None
     """`shorter.patch` if it was proved, else `unproved.patch`."""
     patch_root: Path | None = None
@@ -112,9 +118,12 @@ class ImprovementResult:
         reused = ", which were used before" * bool(self._candidate.earlier_uses)
         if self.interval is None or self.difference is None or self.run.missing():
             return "Nothing was proved: the held-out tasks have not all been run and graded."
+        reused += ", regraded after the result was seen" * (len(self.run.cuts) > 1)
         figures = f"{points(self.difference)} points, 95% interval {span(self.interval)}"
         if self.proved:
             return f"{saving[0].upper()}{saving[1:]}, and no worse than {margin} on {tasks}{reused} ({figures})."
+        if self._objection:
+            return f"Nothing was proved: the mean is within {margin} on {tasks} ({figures}), but {self._objection}."
         how = "is" if self.gate == "worse" else "could be"
         return f"Nothing was proved: with {saving}, it {how} more than {margin} worse on {tasks}{reused} ({figures})."
 
@@ -127,6 +136,11 @@ def result_of(run: Run, cut: str | None = None, candidate: Candidate | None = No
     level = ALPHA if looks == 1 else ALPHA / unplanned_factor(looks)
     interval, graded = interval_on_these_tasks(pairs.values(), level), as_graded(pairs.values())
     gate = "undecided" if run.missing() or run.has_unfinished_cut else gate_of(interval, candidate.margin)
+    fallen, objection = list(_fallen(candidate, verdicts_of(run, cut))), None
+    if gate == "not_worse" and fallen:
+        gate, objection = "undecided", f"the tasks of {some(fallen)} did worse"
+    elif gate == "not_worse" and fmean(s.baseline_passed / s.baseline_graded for s in graded) <= candidate.margin:
+        gate, objection = "undecided", "the original fails nearly all of them, so they could not have shown a fall"
     next_level = ALPHA / unplanned_factor(looks + 1)
     return ImprovementResult(
         candidate,
@@ -135,12 +149,18 @@ def result_of(run: Run, cut: str | None = None, candidate: Candidate | None = No
         len(pairs),
         Matches.of(graded).difference if graded else None,
         interval,
-        trials_to_decide(pairs.values(), candidate.margin, next_level) if gate == "undecided" else None,
-        (*reuse_warnings(candidate.earlier_uses), *_hidden_falls(candidate, pairs)),
+        trials_to_decide(pairs.values(), candidate.margin, next_level)
+        if gate == "undecided" and not objection
+        else None,
+        (
+            *reuse_warnings(candidate.earlier_uses),
+            *(f"The held-out tasks of {id} did worse: keep that rule." for id in fallen),
+        ),
+        objection,
     )
 
 
-def reuse_warnings(earlier: tuple[str, ...] | list[str]) -> list[str]:
+def reuse_warnings(earlier: Sequence[str]) -> list[str]:
     if not earlier:
         return []
     return [
@@ -149,12 +169,12 @@ def reuse_warnings(earlier: tuple[str, ...] | list[str]) -> list[str]:
     ]
 
 
-def _hidden_falls(candidate: Candidate, pairs: dict[str, Pair]) -> list[str]:
-    """A mean over many tasks can hide the fall of one rule's."""
-    warnings: list[str] = []
+def _fallen(candidate: Candidate, made: Sequence[Attempt]) -> Iterator[str]:
+    """The cut rules whose own held-out tasks fell. Enough other tasks would hide that in the mean."""
     for rule in candidate.cut:
-        own = [pairs[task] for task in rule.tasks if task in pairs]
-        interval = interval_on_these_tasks(own, ALPHA / len(candidate.cut))
-        if interval and interval[1] < 0:
-            warnings.append(f"The held-out tasks of {rule.id} did worse ({span(interval)} points): keep that rule.")
-    return warnings
+        pairs = pairs_of(rule, made)
+        interval = interval_on_these_tasks(pairs, ALPHA / len(candidate.cut))
+        before, after = (Tally.total(pair[side] for pair in pairs) for side in (0, 1))
+        is_reversed = before.passed == before.graded >= _FEWEST_TO_REVERSE <= after.failed and not after.passed
+        if is_reversed or (interval and interval[1] < 0):
+            yield rule.id

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
-from critlab.core.digests import digest
 from critlab.design.task import Task
 from critlab.errors import InputError
 from critlab.files.text import read_text, replace_file
+from critlab.studies.improvement.split import question
 from critlab.subjects.workspaces.repository import OWN_FOLDER
 
 
-def earlier_uses(home: Path, tasks: Iterable[Task], own_id: str | None) -> list[str]:
+def earlier_uses(home: Path, tasks: Iterable[Task], own_id: str) -> list[str]:
     """The folder of each other improvement that held out any of these tasks."""
-    questions, uses = _questions(tasks), list[str]()
+    questions, uses = set(map(question, tasks)), list[str]()
     for file in sorted((home / OWN_FOLDER).glob("held-out-*.txt")):
         folder, *held_out = read_text(file).splitlines() or [""]
         if file != _file(home, own_id) and not questions.isdisjoint(held_out):
@@ -23,7 +23,7 @@ def earlier_uses(home: Path, tasks: Iterable[Task], own_id: str | None) -> list[
 
 
 def note_use(home: Path, tasks: Iterable[Task], own_id: str, out: Path) -> None:
-    replace_file(_file(home, own_id), "\n".join([ascii(str(out))[1:-1], *sorted(_questions(tasks))]).encode())
+    replace_file(_file(home, own_id), "\n".join([ascii(str(out))[1:-1], *sorted(set(map(question, tasks)))]).encode())
 
 
 def make_room(home: Path) -> None:
@@ -37,9 +37,5 @@ def make_room(home: Path) -> None:
         ) from None
 
 
-def _file(home: Path, id: str | None) -> Path:
+def _file(home: Path, id: str) -> Path:
     return home / OWN_FOLDER / f"held-out-{id}.txt"
-
-
-def _questions(tasks: Iterable[Task]) -> set[str]:
-    return {digest([record.prompt, record.data, record.history])[:16] for record in map(Task.record, tasks)}

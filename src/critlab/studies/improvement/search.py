@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -11,14 +11,14 @@ from critlab.core.digests import digest
 from critlab.experiments.experiment import Experiment
 from critlab.results.run import Run
 from critlab.stats.margins import Matches, interval_on_these_tasks
-from critlab.stats.tallies import Pair, Tally, at_worst
-from critlab.store.store import Store
+from critlab.stats.tallies import Pair, at_worst, paired
+from critlab.store.records import Attempt
 from critlab.studies.guided_arm import GuidedArm
 from critlab.studies.parts import Part, unopened
 
 Fate = Literal["cut", "kept", "untested"]
 
-ORIGINAL = "original"
+ORIGINAL, SHORTER = "original", "shorter"
 FIRST_ATTEMPTS = 10
 """How many attempts a rule gets before the first look. It is the fewest that can rule out `_WORTH_KEEPING`."""
 
@@ -76,7 +76,6 @@ class Search:
     run: Callable[[Experiment], Awaitable[Run]]
     on_decision: Callable[[Decision], None]
     _decisions: dict[Part, Decision] = field(default_factory=dict[Part, Decision])
-    _latest: Run = field(init=False)
 
     async def decide(self) -> Mapping[Part, Decision]:
         """Each rule is tried on top of the cuts so far, so of two that repeat each other the shorter stays."""
@@ -95,43 +94,46 @@ class Search:
         self.on_decision(decision)
 
     async def _try_without(self, rule: Part) -> Decision:
-        pairs: list[Pair] = []
+        made, pairs = list[Attempt](), list[Pair]()
         for trials in trials_at_each_look(len(rule.tasks), self.most_attempts):
-            pairs = list((await self._pairs([*self._cut, rule], rule.tasks, trials)).values())
-            low, high = _interval(pairs)
+            made = await self._attempts([*self._cut, rule], rule.tasks, trials)
+            low, high = _interval(pairs := pairs_of(rule, made))
             if high < 0:
                 return Decision(rule, "kept", "its tasks do worse without it")
             if low > 0:
                 return Decision(rule, "cut", "its tasks do better without it")
             if _interval(pairs, _SURE_ENOUGH)[0] > -_WORTH_KEEPING:
-                return self._idle(rule, pairs)
+                return self._idle(rule, made)
         if Matches.of(at_worst(pairs)).difference > -_WORTH_KEEPING / 2:
-            return self._idle(rule, pairs)
+            return self._idle(rule, made)
         has_na = any(tally.na for pair in pairs for tally in pair)
         return Decision(rule, "kept", "too many answers were n/a" if has_na else "its tasks may do worse without it")
 
-    def _idle(self, rule: Part, pairs: Sequence[Pair]) -> Decision:
-        if not self.guided.is_agent:
-            seen = (each for each in self._latest.attempts() if each.arm == ORIGINAL and each.task in rule.tasks)
-            if rule.is_unopened(unopened(seen, [rule.file])):
-                return Decision(rule, "kept", "no attempt opened its file")
-        if not any(tally.passed for pair in pairs for tally in pair):
-            return Decision(rule, "cut", "its tasks fail with it too")
+    def _idle(self, rule: Part, made: Sequence[Attempt]) -> Decision:
+        """Its tasks show no loss, which counts only if they could have shown one."""
+        with_it = [attempt for attempt in made if attempt.arm == ORIGINAL]
+        if not self.guided.is_agent and rule.is_unopened(unopened(with_it, [rule.file])):
+            return Decision(rule, "kept", "no attempt opened its file")
+        if not any(rule.outcome(attempt.verdict) == "pass" for attempt in with_it):
+            return Decision(rule, "kept", "its tasks always fail, so they show nothing: check their grader")
         return Decision(rule, "cut", "its tasks do as well without it")
 
-    async def _harmed(self) -> Sequence[str]:
-        """Some tasks that clearly do worse with all the cuts together, or none."""
-        every = [task.id for task in self.original.tasks]
-        pairs = await self._pairs(self._cut, every, _trials_to_check(self.rules))
-        groups = (*(rule.tasks for rule in self.rules), every, *([task] for task in every))
-        return next((group for group in groups if _interval([pairs[t] for t in group], _CLEAR_HARM)[1] < 0), ())
+    async def _harmed(self) -> Part | None:
+        """A rule whose tasks clearly do worse with all the cuts together. Any other such tasks stand in for one."""
+        every, trials = tuple(task.id for task in self.original.tasks), _trials_to_check(self.rules)
+        made = await self._attempts(self._cut, every, trials)
+        others = (Part("", "", "", None, None, tasks) for tasks in (every, *((task,) for task in every)))
+        return next(
+            (each for each in (*self.rules, *others) if _interval(pairs_of(each, made), _CLEAR_HARM)[1] < 0), None
+        )
 
-    async def _culprit(self, harmed: Sequence[str]) -> Part:
+    async def _culprit(self, harmed: Part) -> Part:
         """The first cut after which these tasks fell, by bisection."""
         cut, trials = self._cut, _trials_to_check(self.rules)
 
         async def fall(count: int) -> float:
-            return -Matches.of(at_worst((await self._pairs(cut[:count], harmed, trials)).values())).difference
+            made = await self._attempts(cut[:count], harmed.tasks, trials)
+            return -Matches.of(at_worst(pairs_of(harmed, made))).difference
 
         good, bad, whole_fall = 0, len(cut), await fall(len(cut))
         while bad - good > 1:
@@ -139,8 +141,8 @@ class Search:
             good, bad = (good, middle) if await fall(middle) > whole_fall / 2 else (middle, bad)
         return cut[bad - 1]
 
-    async def _pairs(self, cut: Sequence[Part], tasks: Collection[str], trials: int) -> dict[str, Pair]:
-        """By task, how its first trials went with the whole guidance and without these rules."""
+    async def _attempts(self, cut: Sequence[Part], tasks: Collection[str], trials: int) -> list[Attempt]:
+        """The first trials of these tasks, with the whole guidance and without these rules."""
         ids, whole = sorted(rule.id for rule in cut), self.original
         shorter = self.guided.without(ids, f"without {len(ids)} ({digest(ids)[:8]})")
         step = replace(
@@ -150,19 +152,14 @@ class Search:
             trials=trials,
             left_for_later=[*whole.left_for_later, *(task.id for task in whole.tasks if task.id not in tasks)],
         )
-        self._latest = await self.run(step)
-        grading = self._latest.cut().name
-        with Store.reading(self._latest.path) as store:
+        run, arms = await self.run(step), {ORIGINAL: ORIGINAL, shorter.name: SHORTER}
+        asked = (each for each in run.attempts() if each.task in tasks and each.arm in arms and each.trial <= trials)
+        return [replace(attempt, arm=arms[attempt.arm]) for attempt in asked]
 
-            def tallies(arm: str) -> Iterator[Tally]:
-                for task in tasks:
-                    tally = Tally()
-                    for trial in range(1, trials + 1):
-                        latest = store.latest(grading, task, arm, trial, False)
-                        tally.add(latest.outcome if latest else None)
-                    yield tally
 
-            return dict(zip(tasks, zip(tallies(ORIGINAL), tallies(shorter.name), strict=True), strict=True))
+def pairs_of(rule: Part, attempts: Sequence[Attempt]) -> list[Pair]:
+    """For each of a rule's tasks, how it went with the original guidance and with the shorter."""
+    return list(paired({arm: rule.tallies(attempts, arm) for arm in (ORIGINAL, SHORTER)}, ORIGINAL, SHORTER).values())
 
 
 def _interval(pairs: Sequence[Pair], level: float = 0.05) -> tuple[float, float]:

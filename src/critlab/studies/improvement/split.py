@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from critlab.core.digests import digest
-from critlab.design.guidance import Coverage
 from critlab.design.outline import Section
+from critlab.design.task import Task
+from critlab.studies.guided_arm import GuidedArm
 
 
 @dataclass(frozen=True)
@@ -16,24 +17,35 @@ class Split:
     held_out: tuple[str, ...]
 
     @classmethod
-    def of(cls, tasks: Sequence[str], covered: Coverage, searched: Collection[str] = ()) -> Split:
-        """Halve each rule's tasks, by their ids alone. A task that a search has seen is never held out."""
-        is_held = dict.fromkeys(set(searched).intersection(tasks), False)
+    def of(cls, guided: GuidedArm, searched: Collection[str] = ()) -> Split:
+        """Halve each rule's tasks, before any is run. What a search has been asked, under any id, is never held out."""
+        asks, covered = {task.id: question(task) for task in guided.tasks}, guided.coverage
+        is_held = {asks[task]: False for task in searched if task in asks}
         # The rules with the fewest tasks choose first, since they have no other way to be on both sides.
-        groups = (*sorted(covered.tests.values(), key=len), *sorted(covered.tasks.values(), key=len), tasks)
-        for group in (group for group in groups if len(group) > 1 or group is tasks):
-            for task in sorted((task for task in group if task not in is_held), key=digest):
-                sides = [is_held[other] for other in group if other in is_held]
-                is_held[task] = sides.count(True) <= sides.count(False)
-        return cls(tuple(t for t in tasks if not is_held[t]), tuple(t for t in tasks if is_held[t]))
+        groups = (*sorted(covered.tests.values(), key=len), *sorted(covered.tasks.values(), key=len))
+        for group in (*(group for group in groups if len(group) > 1), asks):
+            questions = {asks[task] for task in group}
+            lead = sum(1 if is_held[each] else -1 for each in questions if each in is_held)
+            for each in sorted(questions - is_held.keys()):
+                is_held[each] = lead <= 0
+                lead += 1 if lead <= 0 else -1
+        return cls(*(tuple(task for task in asks if is_held[asks[task]] == side) for side in (False, True)))
 
-    def why_untried(self, rule: Section, covered: Coverage) -> str | None:
+    def why_untried(self, rule: Section, guided: GuidedArm) -> str | None:
         """A rule can go only if the search tests it, and the proof does too."""
-        tests = set(covered.tests[rule.id])
+        tests = set(guided.coverage.tests[rule.id])
         if not tests:
-            return "no task singles it out" if covered.tasks[rule.id] else "no task tests it"
+            return "no task singles it out" if guided.coverage.tasks[rule.id] else "no task tests it"
+        if guided.leads_elsewhere(rule):
+            return "it leads to other guidance"
         if len(tests) == 1:
             return "one task tests it, and it takes two"
         if tests.isdisjoint(self.search) or tests.isdisjoint(self.held_out):
             return "its tasks are all on one side of the split"
         return None
+
+
+def question(task: Task) -> str:
+    """A hash of what a task asks, whatever it is called and wherever it starts from."""
+    record = task.record()
+    return digest([record.prompt, record.data, record.history])[:16]
