@@ -60,7 +60,7 @@ def result_blocks(job: Drafting, suite: DraftedSuite, cost: float | None) -> Ite
         yield Paragraph(f"\n{counted(commands, 'drafted command')} left commented out, for you to read.", "warning")
     if any(each.found is None for each in suite.rules):
         yield Paragraph("\nTo ask again where the model gave no draft, add --retry-na to the same command.", "warning")
-    if lone := suite.path and sum(len(each.usable.tasks) < 2 for each in usable if each.usable):
+    if lone := suite.path and sum(len(found.tasks) < 2 for found in live):
         yield Paragraph(f"\n{counted(lone, 'rule')} got one task, and `critlab improve` cuts none with under two.")
     if suite.path:
         folder = shlex.quote(str(job.folder.path))
