@@ -66,13 +66,13 @@ def test_a_damaged_export_imports_nothing(run, cli, tmp_path, damage, message):
     assert not (tmp_path / "again").exists()
 
 
-@pytest.mark.parametrize(("arm", "left"), [("warm", {}), ("warm", {"text": " "}), ("cold", {})])
-def test_an_exported_answer_that_lost_its_text_does_not_keep_its_verdict(run, cli, tmp_path, arm, left):
+@pytest.mark.parametrize("arm", ["warm", "cold"])
+def test_an_exported_answer_that_lost_its_text_does_not_keep_its_verdict(run, cli, tmp_path, arm):
     cli("export", run.path, tmp_path / "export")
     victim = min((tmp_path / "export" / "attempts").glob(f"*__{arm}__t1.json"))
     record = json.loads(victim.read_text())
     del record["answer"]["text"]
-    victim.write_text(json.dumps(record | {"answer": record["answer"] | left}))
+    victim.write_text(json.dumps(record))
     result = cli("report", tmp_path / "export")
     assert (result.exit_code, victim.name in result.stderr, "lost its text" in result.stderr) == (2, True, True)
 

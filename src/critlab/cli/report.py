@@ -9,7 +9,7 @@ import click
 
 from critlab.lab.options import fraction, html_option, junit_option, markdown_option
 from critlab.lab.output import GATE_FAILED, INCOMPLETE, json_option
-from critlab.lab.printing import print_summary
+from critlab.lab.printing import print_report as print_report, print_summary  # Copied labs import it from here.
 
 if TYPE_CHECKING:
     from critlab.analysis.metrics import Metric

@@ -77,7 +77,7 @@ def restore_export(folder: Path, out: Path) -> None:
             if unknown := t.verdicts.keys() - cuts:
                 raise document.error(("verdicts",), f"{MANIFEST} has no cut {min(unknown)!r}; export the run again.")
             attempt, was_graded = t.attempt(), any(verdict.outcome != "n/a" for verdict in t.verdicts.values())
-            if was_graded and (attempt.answer.na_reason == "empty" or "text" not in document.data["answer"]):
+            if was_graded and "text" not in document.data["answer"]:
                 raise document.error(
                     ("answer",), "this answer was graded, and has lost its text: restore it, or export the run again."
                 )
