@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -8,10 +9,11 @@ from pydantic_ai.models.function import FunctionModel
 
 import critlab
 from critlab import InputError, Rubric, StopRunError, Verdict
+from critlab.grading.critic_edition import CRITIC_EDITION
 from critlab.studies.calibration import Calibration, Graded, Labelled, calibrate
 from critlab.studies.calibration_critic import calibrate_critic, criteria_of
 
-PUBLISHED = Path(__file__).parents[2] / "benchmarks" / "calibration"
+PUBLISHED = Path(__file__).parents[2] / "examples" / "calibration"
 LABELS = "text,label\nyes please,pass\nyes but wrong,fail\nnever,fail\nsure,pass\n,fail\nlater,\n"
 
 
@@ -222,11 +224,8 @@ def test_bad_arguments_are_refused(grader, cases):
         calibrate(grader, cases)
 
 
-@pytest.mark.parametrize("name", ["naive-critic", "rubric-critic"])
-def test_the_published_rows_follow_from_the_stored_replies_and_todays_rubric(name):
-    stored = critlab.read_labels(PUBLISHED / f"{name}.jsonl", verdicts="verdict")
-    today = critlab.read_labels(PUBLISHED / "briefings.jsonl", against=Rubric.load("briefing"))
-    assert [(case.text, case.label) for case in stored] == [(case.text, case.label) for case in today]
-    result, wrong = stored.recorded, stored.recorded.false_approvals
-    row = f"| {result.judged} | {len(result.ungraded)} | {f'{wrong.count} of {wrong.of}' if wrong.of else '–'} |"
-    assert row in (PUBLISHED.parents[1] / "docs" / "calibration.md").read_text("utf-8")
+@pytest.mark.parametrize("name", ["local", "local-large"])
+def test_a_published_recording_is_of_todays_texts_labels_and_critic(name):
+    recording = PUBLISHED / f"{name}.jsonl"
+    assert Counter(critlab.read_labels(recording)) <= Counter(critlab.read_labels(PUBLISHED / "texts.csv"))
+    assert {json.loads(line)["edition"] for line in recording.read_text("utf-8").splitlines()} == {CRITIC_EDITION}
