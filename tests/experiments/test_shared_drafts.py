@@ -60,6 +60,12 @@ def test_a_draft_that_passes_costs_the_others_nothing(tmp_path):
         assert (answer.text, answer.model, answer.cost, answer.usage) == ("yes", "scripted", 0, Usage())
 
 
+def test_progress_counts_the_later_arms_from_the_start(tmp_path):
+    seen = []
+    answers(experiment(Scripted("yes")), tmp_path, on_progress=seen.append)
+    assert {progress.total for progress in seen} == {3} and seen[-1].done == 3
+
+
 def test_a_resumed_run_goes_on_from_the_stored_draft(tmp_path):
     with pytest.raises(StopRunError):
         answers(experiment(Scripted("no", ModelHTTPError(402, "scripted"))), tmp_path)

@@ -254,8 +254,7 @@ class Experiment:
             runner.unproven_arms = lacking - {arm for arm, _, na_reason in store.costs() if na_reason is None}
         try:
             for schedule in rounds:
-                for stage in schedule.stages():
-                    await runner.run(stage)
+                await runner.run(*schedule.stages())
             if repair:
                 await runner.run(rounds.schedule.repairs)
         finally:

@@ -79,13 +79,19 @@ class Runner:
     _waiting: asyncio.Queue[_Waiting | None] = field(default_factory=asyncio.Queue[_Waiting | None])
     _done: int = 0
     _total: int = 0
+    _later: int = 0
 
     @property
     def store(self) -> Store:
         return self.payments.store
 
-    async def run(self, jobs: Callable[[], Iterator[Job]]) -> None:
-        """Make and grade every attempt, or raise what stopped that. Jobs are drawn one at a time."""
+    async def run(self, *stages: Callable[[], Iterator[Job]]) -> None:
+        """Make and grade every attempt, a stage at a time, or raise what stopped that. Jobs are drawn one at a time."""
+        for at, jobs in enumerate(stages):
+            self._later = sum(1 for later in stages[at + 1 :] for _ in later())
+            await self._run_stage(jobs)
+
+    async def _run_stage(self, jobs: Callable[[], Iterator[Job]]) -> None:
         count, arms = 0, dict[str, Arm]()
         for job in jobs():
             if not self._is_stopped(job):
@@ -246,7 +252,7 @@ class Runner:
 
     def _report_progress(self, attempt: Attempt | None) -> None:
         if self.on_progress:
-            self.on_progress(Progress(self._done, self._total, self.payments.budget.spent, attempt))
+            self.on_progress(Progress(self._done, self._total + self._later, self.payments.budget.spent, attempt))
 
 
 def _start(work: Coroutine[Any, Any, None], *lanes: Lane) -> Worker:
