@@ -39,9 +39,9 @@ study:
 words:
   title: Reflection lab, on {model}
 say:
-  ahead: C beat D, {c:.1%} to {d:.1%}, with the same limit on drafts.
-  level: "C did not beat D: both scored {c:.1%}. Fresh drafts with no feedback did as well."
-  behind: "C did not beat D: it scored {c:.1%} against {d:.1%}. Fresh drafts with no feedback scored higher."
+  ahead: "By mean score, C is ahead of D: {c:.1%} to {d:.1%}."
+  level: "By mean score, C is level with D: both have {c:.1%}."
+  behind: "By mean score, C is behind D, which had no feedback: {c:.1%} to {d:.1%}."
   unknown: C and D can't be compared, as one of them has no graded answer.
   na: The scores leave out answers that could not be graded, and those could change the order.
   one_trial: "One trial proves little: run it again with -n 10, or with --study, before you believe it."

@@ -63,9 +63,9 @@ words:
     Borradores fallidos aprobados | Borradores buenos aprobados | Tokens añadidos por intento |
     Arreglados por 1000 tokens | Estropeados por 1000 tokens
 say:
-  ahead: C superó a D, {c:.1%} frente a {d:.1%}, con el mismo límite de borradores.
-  level: "C no superó a D: ambos sacaron {c:.1%}. Los borradores nuevos, sin comentarios, rindieron igual."
-  behind: "C no superó a D: sacó {c:.1%} frente a {d:.1%}. Los borradores nuevos, sin comentarios, rindieron más."
+  ahead: "En nota media, C va por delante de D: {c:.1%} frente a {d:.1%}."
+  level: "En nota media, C empata con D: ambos tienen {c:.1%}."
+  behind: "En nota media, C va por detrás de D, que no tuvo comentarios: {c:.1%} frente a {d:.1%}."
   unknown: No se puede comparar C con D, porque uno de los dos no tiene ninguna respuesta calificada.
   na: Las notas dejan fuera respuestas que no se pudieron calificar, y esas podrían cambiar el orden.
   one_trial: "Un solo ensayo demuestra poco: repítelo con -n 10, o con --study, antes de creerlo."

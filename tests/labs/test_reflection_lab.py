@@ -52,9 +52,9 @@ def test_the_spanish_lab_translates_every_word():
 @pytest.mark.parametrize(
     ("c", "d", "words"),
     [
-        ([PASSING], [WEAK], "C beat D, 100.0% to 37.5%"),
-        ([PASSING], [PASSING], "C did not beat D: both scored 100.0%"),
-        ([WEAK], [PASSING], "C did not beat D: it scored 37.5% against 100.0%"),
+        ([PASSING], [WEAK], "ahead of D: 100.0% to 37.5%"),
+        ([PASSING], [PASSING], "level with D: both have 100.0%"),
+        ([WEAK], [PASSING], "behind D, which had no feedback: 37.5% to 100.0%"),
         ([ModelHTTPError(400, "scripted")], [PASSING], "can't be compared"),
     ],
 )
@@ -101,7 +101,7 @@ def test_the_same_line_again_pays_nothing_and_more_trials_run_only_what_is_new(l
 def test_another_language_gets_its_own_folder_and_words(lab):
     trial = [*A_AND_B, WEAK, WEAK]
     lab(trial)
-    assert "C no superó a D" in lab(trial, "--lang", "es").stdout
+    assert "C empata con D" in lab(trial, "--lang", "es").stdout
 
 
 def test_the_study_holds_each_draft_to_its_own_task(lab):
@@ -134,6 +134,15 @@ def test_the_recording_is_shown_with_no_model_and_says_what_it_is(cli, monkeypat
     monkeypatch.setattr(critlab, "choose_model", None)
     said = cli("lab", "reflection", "--recorded").stdout
     assert "A recording of a real run" in said and "SmolLM2-1.7B-Instruct" in said and "✓ name" in said
+
+
+@pytest.mark.parametrize(("options", "model"), [((), "SmolLM2-1.7B"), (("--model", "local:large"), "SmolLM3-3B")])
+def test_each_recorded_study_is_of_todays_tasks(cli, options, model):
+    said = cli("lab", "reflection", "--study", "--recorded", *options).stdout
+    assert model in said and "(n = 24)" in said
+    run = critlab.Run.open(lab_folder("reflection") / ("recorded-study" + "-large" * bool(options)))
+    tasks = critlab.Suite.load(lab_folder("reflection") / "study.yaml").tasks
+    assert [(task.prompt, run.judges()[task.id]) for task in run.tasks] == [(task.prompt, task.judge) for task in tasks]
 
 
 @pytest.mark.parametrize(("lang", "readme"), [("en", "README.md"), ("es", "README.es.md")])
