@@ -97,13 +97,20 @@ def _changes(arm: Drafting) -> list[str]:
     rates = (arm.mended, arm.broken, arm.regressed, arm.approved_failing, arm.approved_passing)
     bought = (arm.per_1000_tokens(events) for events in (arm.mended, arm.broken))
     return [
-        *(
-            f"{_count(each)} ({ends[0] * 100:.0f}–{ends[1]:.0%})" if (ends := each.interval) else UNKNOWN
-            for each in rates
-        ),
+        *(f"{_count(each)} ({_span(each.interval, 0, scale=100)}%)" if each.interval else UNKNOWN for each in rates),
         number(arm.added_tokens.mean),
-        *("{:.1f} ({:.1f}–{:.1f})".format(*each) if each else UNKNOWN for each in bought),
+        *(f"{_rounded(each[0], 1)} ({_span(each[1:], 1)})" if each else UNKNOWN for each in bought),
     ]
+
+
+def _span(ends: tuple[float, float], decimals: int, scale: int = 1) -> str:
+    return "–".join(_rounded(end * scale, decimals) for end in ends)
+
+
+def _rounded(value: float, decimals: int) -> str:
+    """With one more decimal where it would otherwise seem to reach 0 or 100."""
+    shown = round(value, decimals)
+    return number(value, decimals + (shown in (0, 100) and shown != value))
 
 
 def _count(found: Count) -> str:
