@@ -103,6 +103,11 @@ def test_a_runaway_pattern_is_a_grader_error_and_never_a_pass():
     assert "must-not-1" in verdict.detail
 
 
+def test_a_runaway_condition_is_not_taken_for_one_that_does_not_match():
+    verdict = Rubric(must="x", when=r"(a|aa)+$").grade("a" * 80 + "!")
+    assert (verdict.outcome, verdict.flags) == ("n/a", ())
+
+
 def test_time_that_other_threads_spent_is_not_held_against_a_search():
     class Crowded:
         """The library's search, in a process whose other threads use up any timeout under five seconds at once."""

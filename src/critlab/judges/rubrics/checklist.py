@@ -118,8 +118,11 @@ class Checklist:
         if self._is_plain and submission.answer.output is None:
             return self.grade(submission.answer.text)
         attempt = AttemptReading(submission)
-        if self._condition and not self._condition._holds(attempt):
-            return DOES_NOT_APPLY
+        try:
+            if self._condition and not self._condition._holds(attempt):
+                return DOES_NOT_APPLY
+        except RunawayError as error:
+            return Verdict("n/a", "grader_error", detail=f"The rubric's `when`: {error}")
         return self._flagged(attempt.reply, attempt.view)
 
     def applies_to(self, example: Example) -> bool:
@@ -127,7 +130,12 @@ class Checklist:
         return self._condition is None or self._condition._holds(ExampleReading(example))
 
     def _holds(self, attempt: AttemptReading) -> bool:
-        return self._verdict(attempt.view).outcome == "pass"
+        """Whether its one check passes. An answer that lacks what that reads is beside the point."""
+        ((_, aim, rule),) = self._rules
+        try:
+            return bool((view := attempt.view(aim)) and rule(view).passed)
+        except (Lacking, Unknown):
+            return False
 
     def _flagged(self, reply: Reading, view_for: Callable[[Aim], View | None]) -> Verdict:
         """The verdict, flagged if the answer without its reasoning would get the other one."""
