@@ -114,10 +114,16 @@ def inspect_run(attempts: int, folder: Path) -> Work:
     return work
 
 
+def _peak_bytes() -> int:
+    """Linux's `ru_maxrss` starts from the size of the parent process, so its own record is read there."""
+    if sys.platform == "linux":
+        return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
 if __name__ == "__main__":
     work = globals()[sys.argv[1]](int(sys.argv[2]), Path(sys.argv[3]))
     cpu, wall = time.process_time(), time.perf_counter()
     work()
     cpu, wall = time.process_time() - cpu, time.perf_counter() - wall
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    print(json.dumps({"cpu": cpu, "wall": wall, "peak_mb": peak / 1e6}))
+    print(json.dumps({"cpu": cpu, "wall": wall, "peak_mb": _peak_bytes() / 1e6}))
