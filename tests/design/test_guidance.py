@@ -216,6 +216,12 @@ def test_a_task_tests_only_the_rules_that_it_singles_out(name, concerned, tested
     assert sum(map(bool, found.tests.values())) == tested
 
 
+def test_a_rule_has_one_id_however_its_accents_were_saved():
+    assert [rules(guidance(a=text))[0].id for text in ("Caf\u00e9 first.", "Cafe\u0301 first.")] == [
+        "a.md#top/café-first"
+    ] * 2
+
+
 def test_words_that_open_two_rules_are_refused():
     with pytest.raises(InputError, match=r"could be .*with-pytest or .*with-tox"):
         covered(guidance(a=RULES), "Run the tests")

@@ -144,7 +144,7 @@ def _own_rules(heading: str, under_it: Sequence[Section]) -> list[Section]:
 
 
 def _opening_with(words: str, known: Sequence[Section], asker: str) -> list[Section]:
-    found = [rule for rule in known if f"{wording(rule)}-".startswith(f"{slug(words)}-")]
+    found = [rule for rule in known if f"{wording(rule.text)}-".startswith(f"{wording(words)}-")]
     _require_one(words, {rule.id for rule in found}, asker)
     return found
 

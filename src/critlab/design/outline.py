@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -77,9 +78,9 @@ def slug(title: str) -> str:
     return "-".join(re.findall(r"\w+", title.lower().replace("'", "").replace("’", "")))
 
 
-def wording(rule: Section) -> str:
-    """A rule's text as a slug, of which its id has the start."""
-    return slug(rule.text[mark.end() :] if (mark := _LIST_MARK.match(rule.text)) else rule.text)
+def wording(text: str) -> str:
+    """A rule's text as a slug, of which its id has the start. It is the same however an accent was saved."""
+    return slug(unicodedata.normalize("NFC", text[mark.end() :] if (mark := _LIST_MARK.match(text)) else text))
 
 
 def split(file: str, text: str) -> Iterator[Section]:
@@ -122,7 +123,7 @@ def split_rules(file: str, text: str) -> Iterator[Section]:
             Section("", file, section.title, text[start:end], start, 0, "", parents, section.id, lead_in)
             for start, end, lead_in in spans or [(body, section.end, "")]
         ]
-        for rule, name in zip(rules, _short_names([wording(rule) for rule in rules]), strict=True):
+        for rule, name in zip(rules, _short_names([wording(rule.text) for rule in rules]), strict=True):
             yield replace(rule, id=f"{home}/{name}")
 
 
