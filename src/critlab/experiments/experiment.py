@@ -294,6 +294,12 @@ class Experiment:
         return warnings
 
 
+def narrowed(experiment: Experiment, ids: Collection[str], **changes: Any) -> Experiment:
+    """The experiment on some of its tasks, with the others left for later, and with any other changes."""
+    tasks, others = [t for t in experiment.tasks if t.id in ids], [t.id for t in experiment.tasks if t.id not in ids]
+    return replace(experiment, tasks=tasks, left_for_later=[*experiment.left_for_later, *others], **changes)
+
+
 def require_no_loop(runner: str) -> None:
     try:
         asyncio.get_running_loop()

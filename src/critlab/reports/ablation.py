@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, get_args
 
+from critlab.reports.decisions.findings import tally_json
 from critlab.reports.document import Block, Heading, Paragraph, Table, Tone
 from critlab.reports.figures import UNKNOWN, counted, number, p_figure, passes, signed_points, spanned
 from critlab.reports.marked_files import Mark, marked_files
 from critlab.results.run import Run
-from critlab.stats.tallies import Tally
 from critlab.studies.ablation.record import Design, is_only_an_ablation
 from critlab.studies.ablation.results import Finding, Worth, ablations_of, findings
 
@@ -133,14 +133,10 @@ def _finding_json(finding: Finding) -> dict[str, Any]:
         "verdict": finding.worth,
         "why": finding.why,
         "on": finding.on,
-        "with": _tally_json(finding.with_it),
-        "without": _tally_json(finding.without_it),
+        "with": finding.with_it and tally_json(finding.with_it),
+        "without": finding.without_it and tally_json(finding.without_it),
         "effect": finding.effect,
         "interval": finding.interval,
         "p_these_tasks": comparison and comparison.p_these_tasks,
         "p_adjusted": comparison and comparison.p_adjusted,
     }
-
-
-def _tally_json(tally: Tally | None) -> dict[str, int] | None:
-    return None if tally is None else {"passed": tally.passed, "graded": tally.graded, "na": tally.na}

@@ -8,7 +8,7 @@ from typing import Any
 
 from critlab.experiments.planning import Plan
 from critlab.reports.document import Block, Bullets, Heading, Paragraph, Table
-from critlab.reports.figures import counted, dollars, number
+from critlab.reports.figures import counted, dollars, estimate, number
 from critlab.suites.drafting.drafter import opening
 from critlab.suites.drafting.job import DraftedSuite, Drafting
 from critlab.suites.drafting.writing import is_live
@@ -29,9 +29,8 @@ def plan_blocks(job: Drafting, plan: Plan) -> Iterator[Block]:
         "strong",
     )
     stored = f", {plan.stored:,} already stored" if plan.stored else ""
-    cost = "unknown, as the model has no published price" if plan.cost is None else dollars(plan.cost)
     work = f"{counted(plan.attempts, 'rule')} to draft{stored}, in up to {brief.max_drafts} tries each"
-    yield Paragraph(f"{work}. Estimated cost: {cost}.")
+    yield Paragraph(f"{work}. Estimated cost: {estimate(plan.cost)}.")
 
 
 def plan_json(job: Drafting, plan: Plan) -> dict[str, Any]:

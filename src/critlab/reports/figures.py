@@ -22,6 +22,10 @@ def dollars(value: float | None) -> str:
     return UNKNOWN if value is None else wording.dollars(value)
 
 
+def estimate(cost: float | None) -> str:
+    return "unknown, as the model has no published price" if cost is None else dollars(cost)
+
+
 def passes(tally: Tally | None) -> str:
     """Passes over graded, with any n/a beside it."""
     if tally is None:

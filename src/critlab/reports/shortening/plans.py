@@ -11,13 +11,11 @@ from typing import Any
 from critlab.design.differences import some
 from critlab.experiments.experiment import Plan
 from critlab.reports.document import Block, Paragraph, Table
-from critlab.reports.figures import counted, dollars
+from critlab.reports.figures import counted, dollars, estimate
 from critlab.stats.margins import fewest_pairs, pairs_to_prove
 from critlab.studies.ablation.design import Ablation
 from critlab.studies.ablation.results import hopeless, trials_needed
 from critlab.studies.improvement.improvement import Improvement, ImprovementPlan
-
-_UNPRICED = "unknown, as the model has no published price"
 
 
 def of_ablation(ablation: Ablation, plan: Plan, *, listed: bool = False) -> Iterator[Block]:
@@ -30,7 +28,7 @@ def of_ablation(ablation: Ablation, plan: Plan, *, listed: bool = False) -> Iter
         else f"Taking {len(tested)} of {parts} out of {design.arm}, one at a time"
     )
     yield Paragraph(f"{how}: {counted(tasks, 'task')}, {counted(trials, 'trial')} each, on {model}.", "strong")
-    cost = _UNPRICED if plan.cost is None else dollars(plan.cost)
+    cost = estimate(plan.cost)
     yield Paragraph(f"{counted(plan.attempts, 'attempt')} to make{_paid(plan.stored)}. Estimated cost: {cost}.")
     yield from (Paragraph(text, "warning") for text in plan.warnings)
     if lost := hopeless(design, tasks, trials):
@@ -84,7 +82,7 @@ def of_improvement(improvement: Improvement, plan: ImprovementPlan) -> Iterator[
         return
     varies = plan.most_attempts > plan.attempts
     more = f", and up to {plan.most_attempts:,} if the answers vary a lot" * varies
-    cost = _UNPRICED if plan.cost is None else dollars(plan.cost)
+    cost = estimate(plan.cost)
     cost += f" to {dollars(plan.most_cost)}" if varies and plan.cost else ""
     yield Paragraph(
         f"{'About ' * varies}{counted(plan.attempts, 'attempt')} to make{more}{_paid(plan.stored)}. "

@@ -12,7 +12,7 @@ from critlab.design.arm import Arm
 from critlab.design.outline import Section
 from critlab.errors import InputError
 from critlab.experiments import resuming
-from critlab.experiments.experiment import Experiment, Plan
+from critlab.experiments.experiment import Experiment, Plan, narrowed
 from critlab.results.run import Run
 from critlab.stats.margins import check_margin
 from critlab.store.database import holds_run
@@ -70,15 +70,8 @@ class Ablation:
         else:
             lacking = (guided.without([part.id], arm_without(part), part.tasks) for part in design.tested)
             arms = [guided.among(guided.workspaces, guided.arm.name), *lacking]
-        experiment = replace(
-            source,
-            tasks=[task for task in source.tasks if task.id in needed],
-            arms=arms,
-            trials=trials,
-            baseline=arms[0].name,
-            left_for_later=[*source.left_for_later, *(task.id for task in source.tasks if task.id not in needed)],
-            notes={**source.notes, **design.as_notes()},
-        )
+        notes = {**source.notes, **design.as_notes()}
+        experiment = narrowed(source, needed, arms=arms, trials=trials, baseline=arms[0].name, notes=notes)
         return cls(experiment, design, guided.coverage.warnings)
 
     @property

@@ -14,11 +14,12 @@ from typing import Any, Unpack
 
 from critlab import tracing
 from critlab.core.digests import digest
+from critlab.design.arm import Arm
 from critlab.design.differences import some
 from critlab.design.task import Task
 from critlab.errors import InputError, StopRunError
 from critlab.experiments.budget import Budget
-from critlab.experiments.experiment import Experiment, RunOptions, require_no_loop
+from critlab.experiments.experiment import Experiment, RunOptions, narrowed, require_no_loop
 from critlab.experiments.runner import Progress
 from critlab.files.text import decode, replace_file
 from critlab.results.run import Run
@@ -217,16 +218,13 @@ class Improvement:
     def _tasks(self, ids: Collection[str]) -> list[Task]:
         return [task for task in self.experiment.tasks if task.id in ids]
 
-    def _original(self, ids: Collection[str], **changes: Any) -> Experiment:
-        others = [*self.experiment.left_for_later, *(task.id for task in self.experiment.tasks if task.id not in ids)]
-        arms = [self._guided.without((), ORIGINAL), *changes.pop("arms", ())]
-        return replace(
-            self.experiment, tasks=self._tasks(ids), arms=arms, baseline=ORIGINAL, left_for_later=others, **changes
-        )
+    def _original(self, ids: Collection[str], *beside: Arm, **changes: Any) -> Experiment:
+        arms = [self._guided.without((), ORIGINAL), *beside]
+        return narrowed(self.experiment, ids, arms=arms, baseline=ORIGINAL, **changes)
 
     def _proof(self, split: Split, candidate: Candidate) -> Experiment:
         shorter = self._guided.without([rule.id for rule in candidate.cut], SHORTER)
-        return self._original(split.held_out, arms=[shorter], notes={**self.experiment.notes, **candidate.as_notes()})
+        return self._original(split.held_out, shorter, notes={**self.experiment.notes, **candidate.as_notes()})
 
     def _earlier_uses(self, out: Path, split: Split) -> list[str]:
         return reuse.earlier_uses(self._history(out), self._tasks(split.held_out), _id_of(out))

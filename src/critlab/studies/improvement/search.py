@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from critlab.core.digests import digest
-from critlab.experiments.experiment import Experiment
+from critlab.experiments.experiment import Experiment, narrowed
 from critlab.results.run import Run
 from critlab.stats.margins import Matches, interval_on_these_tasks
 from critlab.stats.tallies import Pair, at_worst, paired
@@ -145,13 +145,7 @@ class Search:
         """The first trials of these tasks, with the whole guidance and without these rules."""
         ids, whole = sorted(rule.id for rule in cut), self.original
         shorter = self.guided.without(ids, f"without {len(ids)} ({digest(ids)[:8]})")
-        step = replace(
-            whole,
-            tasks=[task for task in whole.tasks if task.id in tasks],
-            arms=[*whole.arms, shorter],
-            trials=trials,
-            left_for_later=[*whole.left_for_later, *(task.id for task in whole.tasks if task.id not in tasks)],
-        )
+        step = narrowed(whole, tasks, arms=[*whole.arms, shorter], trials=trials)
         run, arms = await self.run(step), {ORIGINAL: ORIGINAL, shorter.name: SHORTER}
         asked = (each for each in run.attempts() if each.task in tasks and each.arm in arms and each.trial <= trials)
         return [replace(attempt, arm=arms[attempt.arm]) for attempt in asked]
