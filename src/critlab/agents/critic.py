@@ -64,6 +64,10 @@ class Critic:
     ```
 
     It is shown the task and the answer, and never an arm's name, instructions, guidance or model.
+
+    Of an attempt that edits files, it sees the reply and the changed lines, except those of a CLAUDE.md, an AGENTS.md
+    or a skill; with `show_tools`, also the commands. Under `Reflect` it sees the conversation and the draft, and its
+    usage counts toward the run's usage and limits.
     """
 
     model: Model | str | None = None

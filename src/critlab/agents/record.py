@@ -75,7 +75,18 @@ class Round:
 
 @dataclass(frozen=True)
 class Reflection:
-    """The record of one run under `Reflect` or `BestOf`."""
+    """The record of one run under `Reflect` or `BestOf`.
+
+    `stopped_by` is one of these:
+
+    - `approved`: a draft passed both the rubric and the critic.
+    - `max_drafts`: the last draft was reviewed.
+    - `critic_error`: the critique could not be used, and the rubric had nothing left to ask for. This is no approval.
+    - `grader_error`: a check broke, so more drafts could not be graded either.
+    - `usage_limit`: a `UsageLimits` was reached, or one more round would probably have crossed `cost_limit`.
+    - `timeout`: a call was given up so that the run could return within its `timeout`.
+    - `error`: the provider failed, or the model gave no valid output.
+    """
 
     rounds: tuple[Round, ...]
     stopped_by: StoppedBy

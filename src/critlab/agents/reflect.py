@@ -27,6 +27,22 @@ class Reflect(DraftLoop):
     """Grades each draft, tells the model what failed, and returns the best draft, never merely the last.
 
     It does so also when the provider or a limit stops it halfway. `critlab.reflection(result)` tells what happened.
+
+    The rubric ranks the drafts (pass, then fail by score, then n/a), the critic breaks its ties, and of equals the
+    earliest wins. A draft that was cut off, filtered or empty is n/a. With no draft at all the error is raised, as is
+    any exception from your own tool.
+
+    With the rest of pydantic-ai, this and `BestOf` behave as follows:
+
+    - History is only added to. When an earlier draft wins, two free messages marked `critlab.restated` restate it, so
+      that a follow-up builds on what was returned.
+    - Each later draft gets a `seed` derived from yours, or it would be the same draft.
+    - The loop stops when 1.5 times its most expensive round no longer fits in `cost_limit`. If a call crosses the limit
+      all the same, the run raises `UsageLimitExceeded`, with the best draft as `error.output` and the record as
+      `critlab.reflection(error)`.
+    - A pause for a deferred tool is not graded, and the resumed run starts a new count of drafts.
+    - With `node.stream()` in `iter`, a provider's error is raised in your own block. Catch it and keep iterating, and
+      the run ends on the best draft.
     """
 
     rubric: AnyGrader | None = None

@@ -1,4 +1,8 @@
-"""Splits a run's results by a tag of its tasks, or by check."""
+"""Splits a run's results by a tag of its tasks, or by check.
+
+Tasks without the tag form the slice `(none)`. The p-values (Holm) and `interval_these_tasks` (Bonferroni) are corrected
+for the number of slices and arms.
+"""
 
 from __future__ import annotations
 

@@ -45,13 +45,19 @@ class _Options:
 @click.argument("source", metavar="LABELS|RUN", type=click.Path(path_type=Path))
 @click.option("--rubric", metavar="RUBRIC", help="Calibrate this rubric.")
 @click.option("--detector", is_flag=True, help="Calibrate the abstention detector.")
-@click.option("--critic", is_flag=True, help="Calibrate a critic; with no criteria, the naive one.")
+@click.option("--critic", is_flag=True, help="Calibrate a critic. By default it asks if the text is good.")
 @click.option("--verdicts", metavar="COLUMN", help="Calibrate the grades that this column already holds.")
 @click.option("--sentinel", multiple=True, metavar="WORD", help="For the detector: a word that means no answer.")
 @click.option("--model", metavar="MODEL", help="The critic's model.  [default: CRITLAB_MODEL, else local]")
 @click.option("--criterion", multiple=True, metavar="TEXT", help="What the critic judges. May be repeated.")
 @click.option("--criteria-from", metavar="RUBRIC", help="Give the critic this rubric's checks, in words.")
-@click.option("--retries", type=click.IntRange(0), default=1, show_default=True, help="After an unreadable critique.")
+@click.option(
+    "--retries",
+    type=click.IntRange(0),
+    default=1,
+    show_default=True,
+    help="How often to ask again after an unusable reply.",
+)
 @click.option("--seed", type=int, help="The critic's sampling seed.")
 @click.option("--concurrency", type=click.IntRange(1), help="Reviews in flight.  [default: 8]")
 @click.option("--out", type=click.Path(path_type=Path), help="Keep the critic's opinions in this file or folder.")
@@ -66,10 +72,14 @@ class _Options:
 @click.option("--show", type=click.IntRange(0), default=5, show_default=True, help="Disagreements to print.")
 @json_option
 def command(show: int, as_json: bool, **given: Any) -> None:
-    """Hold a critic, a rubric or the abstention detector against labels.
+    """Measure how often a critic, a rubric or the abstention detector disagrees with your labels.
 
     LABELS is a CSV or JSON lines file with a column of texts and a column of labels: pass or fail, answered or
     abstained. In a RUN, the stored verdicts are the labels.
+
+    A label can also be good or bad, true or false, 1 or 0, or partial; rows with none are left out and counted. For the
+    detector a bare 1 is ambiguous, so name the column `abstained` or `answered`. A critic is shown any `prompt` column,
+    and any `id` or `note` is printed beside a disagreement. A critic's failed call gives exit code 3.
 
     \b
     critlab calibrate labels.csv --rubric briefing

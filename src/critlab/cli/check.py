@@ -51,6 +51,9 @@ def command(
 
     Exits with 1 if an example is graded wrongly, the audit finds a hole, or a task's command can't tell a solution
     from the starting files. The audit's advice does not change the exit code.
+
+    With --audit, --json gives `findings`, `waived`, `near_misses`, and for a suite `uncovered_sections`: the guidance
+    that no task tests.
     """
     import asyncio
 

@@ -28,7 +28,12 @@ def _list_quantities(ctx: click.Context, option: click.Parameter, asked: bool) -
     type=click.Path(path_type=Path),
     help="Check against this run or export, instead of the one that each file names. Repeat it to pool runs.",
 )
-@click.option("--fix", "mend", is_flag=True, help="Replace wrong figures with the right ones.")
+@click.option(
+    "--fix",
+    "mend",
+    is_flag=True,
+    help="Replace wrong figures, and each ?, with the right ones in the same format. It writes Spanish in *.es.md.",
+)
 @click.option(
     "--quantities",
     is_flag=True,
@@ -46,6 +51,13 @@ def command(paths: tuple[Path, ...], runs: tuple[Path, ...], mend: bool, as_json
     \b
     <!-- claims run=runs/first cut=audited -->
     With the guidance, 48/52<!-- claim lore passed --> answers passed.
+
+    A count can be written 33/36, 33 of 36, 33 de 36, 33 or as a percentage. You can also write < 0.001 for a p, 25%
+    fewer for -25%, and a dash for what can't be computed. In a mark, put quotes around a name that has spaces. A
+    comparison of only two arms needs no arm. Marks inside code are ignored.
+
+    A malformed mark, a missing figure or a file with no claims exits with 2. --json gives `passed`, `claims`,
+    `findings`, `fixed` and `runs`.
     """
     from critlab.reports.claims import outcome
     from critlab.reports.claims.check import check

@@ -42,6 +42,9 @@ def command(
 
     With --margin, the exit code is 0 if any drop in pass rate is shown to be smaller than the margin, 1 if the drop is
     shown to be larger, and 3 if the runs can't tell.
+
+    The JUnit file has a case for the gate and one for each task. A task that dropped by 50 points or more is a failure
+    there, unless the gate passed.
     """
     from critlab.reports.decisions import versus
     from critlab.reports.decisions.junit import of_comparison, write_junit

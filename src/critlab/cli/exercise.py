@@ -2,6 +2,8 @@
 
 In `lab.py`, the lines from `# STEP 1: title` to `# END STEP` are the solution of a step; the comments that open them
 stay in the starter. In `check.py`, `step_1(lab)` asserts what must hold, and its docstring is the hint.
+
+An assertion's message is what the student is told. The tests check that each starter fails every step.
 """
 
 from __future__ import annotations

@@ -78,6 +78,10 @@ def command(
 
     Your own files are only read. With --draft or --from-commits, exits with 1 if no task comes of it. Drafts are stored
     as they arrive, and the same command resumes.
+
+    Name several files to test them together. They are read from where they lie at each run. For a skill or another file
+    that an agent doesn't load by itself, the guided arm also gets your CLAUDE.md or AGENTS.md, with a pointer added if
+    one is needed.
     """
     from critlab.reports.terminal import show
     from critlab.subjects.sandbox.isolation import Isolation

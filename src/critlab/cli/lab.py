@@ -52,7 +52,13 @@ class _Labs(click.Group):
         folder = click.Path(file_okay=False, path_type=Path)
         options = [
             click.Option(["--copy", "copy_to"], type=folder, metavar="DIR", help="Copy the lab to DIR as an exercise."),
-            click.Option(["--check", "check_in"], type=folder, metavar="DIR", help="Check your work on the exercise."),
+            click.Option(
+                ["--check", "check_in"],
+                type=folder,
+                metavar="DIR",
+                help="Check your work on the exercise, with no model, and get a hint for the next step. "
+                "Exits with 1 until every step holds. --json gives `passed` and `steps`.",
+            ),
         ]
         return click.Command(cmd_name, params=[*main.params, *options], callback=dispatch, help=main.help)
 

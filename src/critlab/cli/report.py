@@ -64,7 +64,11 @@ def command(
     junit: Path | None,
     fail_under: float | None,
 ) -> None:
-    """Show the results of RUN, which is a run's folder or an export. Several runs are combined in one report."""
+    """Show the results of RUN, which is a run's folder or an export. Several runs are combined in one report.
+
+    The JUnit file has a suite for each arm. A task with a failed trial is a failure there, and otherwise one with an
+    ungraded trial is an error.
+    """
     from critlab.analysis.findings import Questions
     from critlab.reports.decisions.junit import of_report, write_junit
     from critlab.reports.document import Paragraph

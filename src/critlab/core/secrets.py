@@ -2,6 +2,9 @@
 
 A placeholder is spared: a value of under 8 characters, or of under 16 that is all letters or all digits. A grader that
 holds a key is stored only as a hash.
+
+A setting such as `SORT_KEY=created_at` is spared too. Graders see an answer before its keys are erased, except in a
+later regrade or when a Dask worker made it.
 """
 
 from __future__ import annotations

@@ -66,6 +66,9 @@ class Grader(Protocol):
 
     Like a subject, it may raise `RateLimitError` or `StopRunError`, and any other exception is an n/a. It may also have
     `describe()`, `estimate(submission)` and `async prepare()`.
+
+    Grading runs alongside answering, so a slow grader doesn't add to an attempt's time. Like an answer, a grade waits
+    out rate limits, is n/a after the run's timeout, and is asked for again with `retry_na`.
     """
 
     async def assess(self, submission: Submission) -> Verdict: ...

@@ -115,6 +115,10 @@ class Verdict:
 
 @runtime_checkable
 class Judge(Protocol):
-    """Grades a text: pure, synchronous, and with no model."""
+    """Grades a text: pure, synchronous, and with no model.
+
+    Any class with this method will do. A run notices when its fields or code change. If it also depends on a file or a
+    service, give it a `version`, and change that whenever its verdicts would change.
+    """
 
     def grade(self, text: str) -> Verdict: ...

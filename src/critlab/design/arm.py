@@ -26,6 +26,13 @@ class Arm:
     ```python
     Arm("v2", agent, deps_factory=lambda request: Deps(**request.data))
     ```
+
+    If an agent has a `deps_type` and the arm has neither `deps` nor `deps_factory`, you get a warning, and the run
+    stops if the first attempt fails.
+
+    With `starts_from`, an agent also gets the draft's tool calls and their results, and no tool runs again. A function
+    gets `request.draft`. The attempt stores only what it added. A draft that was cut off is handed on, and never
+    retried. With no draft at all, the attempt is n/a and costs nothing.
     """
 
     name: str

@@ -39,6 +39,9 @@ def read_tasks(
     The columns are `id`, `prompt`, `expected_output`, `data`, `message_history`, `clue` and `tags`. One called
     `expected_output.intent` or `data.customer` fills that field, and any other is a tag. `prompt` and `expected_output`
     name columns that go by other names, and `data` lists those that the subject needs.
+
+    These names are also recognised: `question`, `input` or `message` for the prompt; `case` or `task` for the id;
+    `expected`, `target` or `answer` for the expected output; `history`; and `metadata` for the tags.
     """
     adapt(judge, "read_tasks")
     named = {"prompt": prompt, "expected_output": expected_output}

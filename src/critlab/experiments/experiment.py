@@ -111,6 +111,10 @@ class Experiment:
 
         Inputs that are not text become the task's `data`, and its prompt is `prompt(inputs)`, or else their JSON.
         Metadata becomes tags. `options` are those of an `Experiment`.
+
+        Report evaluators are ignored, as are evaluators that give only a score or a label. `EqualsExpected` is n/a
+        without an expected output. The cost of `LLMJudge`, `StructuredJudge` and `GEval` is counted, but not that of
+        model calls in your own evaluators.
         """
         from critlab.design.datasets import tasks_of
 

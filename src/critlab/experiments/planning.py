@@ -43,7 +43,11 @@ class Plan:
 
 
 class Estimate:
-    """Counts calls. Each payer is priced by the mean of what it has paid, else by its own estimate of its first."""
+    """Counts calls. Each payer is priced by the mean of what it has paid, else by its own estimate of its first.
+
+    With no stored answers, a model's own estimate assumes four characters for each input token, and 1,000 output
+    tokens.
+    """
 
     def __init__(self, store: Store | None, tasks: Mapping[str, Task], panels: Mapping[str, Panel]) -> None:
         self._store, self._tasks, self._panels = store, tasks, panels

@@ -1,4 +1,14 @@
-"""Makes attempts concurrently, and grades them alongside. Each result is stored as soon as it arrives."""
+"""Makes attempts concurrently, and grades them alongside. Each result is stored as soon as it arrives.
+
+When a call goes wrong:
+
+- On a rate limit or an overload, all attempts pause for as long as the provider asks, or for 1, 2, 4, 8 and 16 s. After
+  that the attempt is n/a. No tool runs twice. A wait of over 5 minutes stops the run.
+- On a server error or a lost connection, an agent's request is retried twice, in place of the SDK's own retries.
+- No credit, a bad key or an unknown model stops the run, after running attempts have had 10 s to finish.
+- 8 similar errors in a row, in one arm or overall, stop the run. Resuming retries them once.
+- An empty reply is n/a, and is not paid for twice.
+"""
 
 from __future__ import annotations
 

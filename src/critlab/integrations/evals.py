@@ -2,6 +2,13 @@
 
 An n/a is raised as `UngradedError`, so that the report lists it as an evaluator failure: it adds no assertion to an
 average, and `assert_passed` doesn't let it by.
+
+Output that is not text is graded as JSON. In `OnlineEvaluation`, wrap an evaluator in `OnlineEvaluator(...,
+run_on_errors=True)` to report crashed runs as evaluator failures.
+
+In a dataset file, rubric paths are relative to the working directory, and `Outcomes` needs
+`custom_report_evaluator_types=[Outcomes]`. `to_file` saves a `Rubric`'s checks but not its examples, and function
+checks can't be loaded back.
 """
 
 from __future__ import annotations

@@ -28,6 +28,9 @@ def meets(rubric: JudgeArgument | None = None) -> Scorer:
     """Score each sample with the rubric or, with none, with the one in the sample's `metadata["rubric"]`.
 
     A pass is correct and a fail incorrect. An n/a stays unscored, and so does a sample that crashed or met a limit.
+
+    The explanation lists the failed checks, and `metadata["critlab_verdict"]` has the full verdict. To score a log
+    again, run `inspect score LOG --scorer critlab/meets -S rubric=FILE`.
     """
     if rubric is None:
         return _meets()

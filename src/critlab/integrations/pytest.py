@@ -1,6 +1,9 @@
 """An assertion for pytest, and the plugin that collects rubric files as tests.
 
 pytest loads this module in every session, so it imports the rest of critlab only where it is used.
+
+In pytest's configuration, the options are `critlab_rubrics` and `critlab_audit = true`. Configured rubrics are skipped
+when the command line names the tests to run. `-p no:critlab` turns the plugin off.
 """
 
 from __future__ import annotations

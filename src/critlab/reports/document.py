@@ -1,4 +1,8 @@
-"""A report's content, apart from how it is drawn. Every string in it is plain text, never markup."""
+"""A report's content, apart from how it is drawn. Every string in it is plain text, never markup.
+
+Each format keeps a model's text as text. HTML escapes it, and runs no script but its own. Markdown escapes markup and
+fences answers. The terminal spells out escape codes and characters that reorder text.
+"""
 
 from __future__ import annotations
 

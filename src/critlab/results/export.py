@@ -1,4 +1,8 @@
-"""Writes a run as plain files that are fit to commit."""
+"""Writes a run as plain files that are fit to commit.
+
+An attempt's file is `TASK__ARM__tN.json`. Repairs and retries add a suffix, and a name that is not plain lower case is
+simplified and given a hash.
+"""
 
 from __future__ import annotations
 

@@ -21,6 +21,9 @@ class Settled:
     The n/a count against each of the three outcomes, and nothing is concluded while a round is unfinished. Each look
     needs a p of 0.0221 with a cap of 3, 0.0158 with 5, and 0.0106 with 10.
 
+    The result is `Comparison.settled`. Within the margin, `conclusion` stays `inconclusive`. The rule is stored with
+    the run, and its margin can't be changed afterwards.
+
     Example:
         run = await experiment.run("runs/v2", until=critlab.Settled(margin=0.05))
     """

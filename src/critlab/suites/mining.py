@@ -1,4 +1,8 @@
-"""Tasks from commits: the message is the prompt, the tests are hidden, and the change is the reference."""
+"""Tasks from commits: the message is the prompt, the tests are hidden, and the change is the reference.
+
+It searches 25 commits for each task that is asked for, or 200 if that is more. A prompt is flagged if it is under six
+words, or omits a new name that the tests use.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,13 @@
-"""Reads an Inspect log. A sample that crashed, met a limit or never ran is n/a, whatever it was scored."""
+"""Reads an Inspect log. A sample that crashed, met a limit or never ran is n/a, whatever it was scored.
+
+Samples become tasks, and epochs trials. The answer is the final completion with its tool calls. Tokens and cost exclude
+the scorers' calls, but time includes them.
+
+- `C`, true or 1 is a pass, and `I`, `N`, false or 0 a fail. `pass_at` decides `P` (0.5) or another number.
+- A time or working limit is a `timeout`. Any other limit, or a cut-off reply, is `truncated`.
+- An error, an operator's stop, or an invalidated or missing sample is an `error`.
+- An unscored sample is a `grader_error`.
+"""
 
 from __future__ import annotations
 

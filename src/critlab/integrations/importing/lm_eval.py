@@ -1,4 +1,7 @@
-"""Reads the samples that lm-evaluation-harness logs. It writes a document once for each filter: those are no trials."""
+"""Reads the samples that lm-evaluation-harness logs. It writes a document once for each filter: those are no trials.
+
+The task is `doc_id`. The answer is the first unfiltered generation, or the likeliest choice.
+"""
 
 from __future__ import annotations
 

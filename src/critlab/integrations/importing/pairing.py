@@ -49,6 +49,9 @@ def import_run(
 ) -> Run:
     """Store other tools' answers as a new run, with each source as an arm. Their verdicts become the cut `recorded`.
 
+    A failed import writes nothing. A reply that is only a tool call keeps its grade. An arm that lacks tasks can't pass
+    `--fail-under`.
+
     Args:
         sources: pydantic-evals reports and Inspect logs, as objects or paths; or the paths of tables, of batch
             results, or of what promptfoo or lm-evaluation-harness wrote.

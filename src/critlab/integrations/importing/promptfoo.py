@@ -1,4 +1,9 @@
-"""Reads promptfoo's results. Each pair of a provider and a prompt is an arm, and repeats of a test are trials."""
+"""Reads promptfoo's results. Each pair of a provider and a prompt is an arm, and repeats of a test are trials.
+
+The grade is `success`, or a named metric, or with `pass_at` alone the test's score. A failed assertion is a fail. A
+provider's error, a cut-off reply or an unreachable grading model is n/a. A test with no assertions, which promptfoo
+passes, gets no verdict.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,19 @@
-"""Reads a CSV or JSONL table with one answer a row. The results of a batch are such a table."""
+"""Reads a CSV or JSONL table with one answer a row. The results of a batch are such a table.
+
+Headers match regardless of case and separators, and title and totals rows are skipped. `columns.ROLES` has each
+column's names.
+
+- An answer can be a raw OpenAI or Anthropic reply. Other JSON is structured output.
+- The task defaults to the prompt, and the arm to the model if there are several.
+- Trials are counted from 0 or 1. By default, repeated rows are trials.
+- A verdict is pass/fail, true/false, yes/no, 1/0 or C/I; or n/a, error or timeout. A column called score, grade, result
+  or label counts if it holds only these.
+- Any error but `[]`, `{}`, `null` or `false` makes the row n/a. So does an unfinished reply, such as `max_tokens` or
+  `refusal`, or a `status` of `incomplete`.
+- Tokens need both of their columns.
+- In a batch, tasks match by `custom_id`, even across providers, and several choices become trials. Failed, expired and
+  cancelled requests are n/a, and a reply's reasoning is not read.
+"""
 
 from __future__ import annotations
 

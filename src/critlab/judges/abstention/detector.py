@@ -62,6 +62,10 @@ def detect_abstention(text: str, sentinels: Sequence[str] = SENTINELS) -> Absten
     `sentinels` are the words that the model was told to answer instead of guessing; they replace the default, and match
     in any case and with any accents. Sympathy, a caveat before a real answer, a quoted refusal and code don't count.
     Rules decide; the result is `sure` where a small n-gram model agrees with them.
+
+    Time is linear in length: a megabyte takes about 0.1 s as prose, 0.6 s as 100,000 tiny code blocks, and up to 3 s as
+    quoted, indented or unpaired fences. Compiling patterns adds under 0.1 s to the first call, and about 0.8 s in all
+    for three languages. A sentinel matches as a whole word, and is always `sure`.
     """
     if sentinels is not SENTINELS:
         sentinels = require_words("sentinels", sentinels)

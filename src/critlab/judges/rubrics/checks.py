@@ -40,7 +40,13 @@ class RubricError(InputError):
 
 @dataclass(frozen=True, repr=False)
 class Check:
-    """One criterion: `Check("short", max_words=120)`. Give it one kind; a minimum and its maximum count as one."""
+    """One criterion: `Check("short", max_words=120)`. Give it one kind; a minimum and its maximum count as one.
+
+    A structured output is read as its unescaped strings, one to a line. A pattern can also match the compact JSON, as
+    in `"intent":"refund"`, which is what `valid_json` and `function` receive unless there is a `field`. In a `field`,
+    `-1` is a list's last item, and a JSON reply may be fenced. `matches_expected` ignores space around strings, and
+    with a `field` uses all of `expected_output` if that is a single value.
+    """
 
     id: str = ""
     """Its name in verdicts. Left out, the rubric numbers it: `must-1`."""
@@ -55,7 +61,7 @@ class Check:
     """A pattern that has to match in the last line that is not blank."""
     min_words: int | None = None
     max_words: int | None = None
-    """Words are parted by white space, and hold a letter or a digit."""
+    """Words are parted by white space, and hold a letter or a digit. In scripts without spaces it is an estimate."""
     min_lines: int | None = None
     max_lines: int | None = None
     """Blank lines are not counted."""
@@ -66,7 +72,7 @@ class Check:
     max_copied: float | None = None
     """The share of the answer's words, or of that text's, that may lie in shared runs of six. By default, half."""
     no_abstention: bool = False
-    """The answer may not decline."""
+    """The answer may not decline, or it fails as `abstained`. It ignores the rubric's scope, but can have its own."""
     function: Callable[[str], bool | CheckResult] | None = None
     """Gets the text in scope and says whether it holds. If it raises, the verdict is n/a."""
     feedback: str | None = None
@@ -82,7 +88,7 @@ class Check:
     pick: str | None = None
     """Read only the last match of this pattern, or its first group."""
     min_count: int | None = None
-    """How often `must` has to match; by default, once."""
+    """How often `must` has to match: by default once, unless `max_count` is 0."""
     max_count: int | None = None
     in_order: Sequence[str] | None = None
     """Patterns that have to match one after another."""

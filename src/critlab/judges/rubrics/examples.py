@@ -26,6 +26,8 @@ class Example:
     ```python
     Example(output={"intent": "track"}, expected_output={"intent": "refund"}, tools=["find_order"], fails="intent")
     ```
+
+    With `fails`, it needs only the data that those checks read. In a suite, `expected_output` defaults to the task's.
     """
 
     text: str = ""

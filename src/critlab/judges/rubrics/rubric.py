@@ -23,6 +23,10 @@ class Rubric(Checklist):
     ```
 
     It is not `pydantic_ai.Rubric`, which is an ordinal scale.
+
+    It is immutable, so `with_checks` and `dataclasses.replace` return a copy. With the scope `full`, a verdict that the
+    model's reasoning decided is flagged `reasoning_only`. An answer with tool calls but no text is n/a only if a check
+    reads its text.
     """
 
     @classmethod

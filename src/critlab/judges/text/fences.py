@@ -43,6 +43,15 @@ def extract_code(text: str, language: str | None = None, strict: bool = False) -
     - code followed by a lone closer, or a whole block on one line with a known language, as a block.
 
     A fence in the middle of a code line, as in a JSON string, never ends a block.
+
+    Two cases are misread. An unlabelled fence inside a block with the same fence length is taken for its end, and a
+    block with no closer takes in the prose and the block after it. Running time is linear in the text's length.
+
+    `language` matches in any letter case, as `js` for `javascript` or `sh` for `bash`; `jsx` and `tsx` are languages of
+    their own. Reasoning is a section in `<think>`, `<reasoning>`, `<scratchpad>`, `[THINK]` or the like, to the end of
+    the text if it is unclosed; everything before a closing tag that has no opening one, since some chat templates write
+    that themselves; and all but the final channel of gpt-oss. A tag in code, in quotes or in the middle of a sentence
+    is ordinary text.
     """
     text = with_line_feeds(require_text(text)).removeprefix("\ufeff")
     blocks = _commonmark_blocks(text) if strict else _lenient_blocks(text)

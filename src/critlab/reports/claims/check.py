@@ -1,4 +1,14 @@
-"""Finds each claim's figure, and says what is wrong with it."""
+"""Finds each claim's figure, and says what is wrong with it.
+
+A finding's `fault` is one of these:
+
+- `value`: 32/36 for 33/36, or 91.6% for 91.67%.
+- `denominator`: 33/37 or 11/12 for 33/36.
+- `cut`: a figure from another cut, or text that names the wrong cut.
+- `kind`: an estimated cost presented as measured, or the reverse, or an estimate that is not called one.
+- `arm`: a table's label that names a different arm from its mark.
+- `verdict`: a stored verdict that its stored grader no longer gives.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""Writes the right figures into a document, and changes nothing else in it."""
+"""Writes the right figures into a document, and changes nothing else in it.
+
+A wrong label is corrected too, if no other figure relies on it. No figure is taken from a cut with a `verdict` fault.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,11 @@
-"""What Claude Code and Codex share as subjects: an installed program, run once in a throw-away workspace."""
+"""What Claude Code and Codex share as subjects: an installed program, run once in a throw-away workspace.
+
+- On a rate limit, the runner waits until the model has replied once, and after that the program does. If it gives up,
+  the attempt is n/a and its cost still counts.
+- If the model lacks the requested effort, the level that was sent is recorded.
+- If a different model answers, that is recorded, with a warning. Claude Code is told not to fall back, and Codex names
+  its model only when it is rerouted.
+"""
 
 from __future__ import annotations
 

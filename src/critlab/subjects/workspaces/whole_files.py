@@ -1,4 +1,7 @@
-"""Editing in one reply, for a model that can't call tools: it is shown files, and sends back the changed ones whole."""
+"""Editing in one reply, for a model that can't call tools: it is shown files, and sends back the changed ones whole.
+
+It is shown up to 8,000 characters: the files that the prompt names, or else those of a project of up to 20 files.
+"""
 
 from __future__ import annotations
 

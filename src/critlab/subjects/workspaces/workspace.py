@@ -1,4 +1,9 @@
-"""The files that a subject works among, held in memory so that the originals are never touched."""
+"""The files that a subject works among, held in memory so that the originals are never touched.
+
+A nested file of guidance, such as `tests/AGENTS.md`, keeps its folder if it lies in the workspace, under another such
+file of the arm's, or in a folder of the repository that the workspace has too. Otherwise the suite has to place it with
+`as`.
+"""
 
 from __future__ import annotations
 

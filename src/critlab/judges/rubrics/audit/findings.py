@@ -6,28 +6,28 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal, get_args
 
 Hole = Literal[
-    "selftest_fails",
-    "unpinned_check",
-    "unpinned_alternative",
-    "refusal_passes",
-    "unrelated_passes",
-    "echo_passes",
-    "prose_passes",
-    "comment_passes",
-    "matches_empty",
-    "backtracks",
-    "unpinned_order",
+    "selftest_fails",  # An example is graded wrongly, or there is no good or no bad one.
+    "unpinned_check",  # No example needs this check.
+    "unpinned_alternative",  # No example needs one top-level alternative of a pattern.
+    "refusal_passes",  # A flat refusal passes.
+    "unrelated_passes",  # An off-topic answer passes.
+    "echo_passes",  # The prompt, or part of it, passes.
+    "prose_passes",  # Naming the fix in prose passes.
+    "comment_passes",  # Naming the fix in a comment passes.
+    "matches_empty",  # A pattern matches the empty string.
+    "backtracks",  # A pattern has ambiguous nested repeats, or was too slow on 1,000 characters made to stress it.
+    "unpinned_order",  # No example tests the order of an `in_order`.
 ]
 """A wrong answer can pass, or a part of the rubric is untested. These fail the audit."""
 
 Advice = Literal[
-    "echo_nearly_passes",
-    "prompt_gives_answer",
-    "brittle",
-    "matches_inside_word",
-    "never_varies",
-    "unused_waiver",
-    "file_warning",
+    "echo_nearly_passes",  # The prompt meets most `must` checks, and either all checks but one or 70% of them.
+    "prompt_gives_answer",  # The prompt matches a `must` pattern.
+    "brittle",  # A good example fails with other quotes, spacing or line endings, or with a fence or a title added.
+    "matches_inside_word",  # A word or a number also matches inside a longer one.
+    "never_varies",  # Every answer of a run passes the check, or none does.
+    "unused_waiver",  # A waiver matches no finding.
+    "file_warning",  # The file may not say what was meant.
 ]
 """Whether it matters depends on the task, so a person decides."""
 
