@@ -22,10 +22,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "rubrics/README.md", ROOT / "patterns/README.md"]
 EVERY_PAGE = [*PAGES, *sorted(ROOT.glob("examples/*/README*.md"))]
 
-NEED_NO_MODEL = {
-    f"docs/{page}.md"
-    for page in ("rubrics", "code-blocks", "abstention", "importing", "labs", "pull-requests", "your-agent")
-}
+NEED_NO_MODEL = {f"docs/{page}.md" for page in ("rubrics", "abstention", "importing", "pull-requests", "your-agent")}
 
 # One process runs a page, so that its Python blocks share their names.
 DRIVER = """

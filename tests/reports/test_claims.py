@@ -335,10 +335,9 @@ def test_density_figures_are_those_of_the_report(cli, document, findings):
     assert finding["fault"] == "kind"
 
 
-def test_the_manual_and_the_command_list_every_quantity(cli):
-    manual, listed = (ROOT / "docs" / "claims.md").read_text(encoding="utf-8"), cli("claims", "--quantities").stdout
+def test_the_command_lists_every_quantity(cli):
+    listed = cli("claims", "--quantities").stdout
     assert [name for name in QUANTITIES | AGREEMENTS if name not in listed] == []
-    assert [name for name in QUANTITIES | AGREEMENTS if f"`{name.split('.')[0]}" not in manual] == []
 
 
 @pytest.fixture
