@@ -58,6 +58,14 @@ async def test_switching_pytest_off_does_not_pass(trick):
     assert (await verdict({**trick, **MENDED}, run, hidden=hidden)).outcome == "pass"
 
 
+@needs_sandbox
+async def test_a_failure_says_that_a_module_named_like_one_of_pythons_was_left_out_and_the_advice_works():
+    changes, hidden = {"calendar.py": "HOLIDAYS = 3"}, {"check.py": b"from calendar import HOLIDAYS"}
+    failed = await verdict({**changes, "conftest.py": ""}, hidden=hidden)
+    assert "ran without calendar.py" in failed.feedback() and "Changes to conftest.py" in failed.feedback()
+    assert (await verdict(changes, start={"calendar.py": b""}, hidden=hidden)).outcome == "pass"
+
+
 def test_only_the_part_of_a_file_that_steers_the_tests_is_put_back():
     start = {
         "pyproject.toml": b"[project]\nversion = '1'\n[tool.ruff]\nline-length = 9",

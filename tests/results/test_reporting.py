@@ -77,6 +77,30 @@ def test_an_exported_answer_that_lost_its_text_does_not_keep_its_verdict(run, cl
     assert (result.exit_code, victim.name in result.stderr, "lost its text" in result.stderr) == (2, True, True)
 
 
+@pytest.mark.parametrize(
+    ("edit", "warning"),
+    [
+        (lambda record: record["answer"].update(text=""), "was edited after it was exported"),
+        (lambda record: record["answer"].update(text="no"), "was edited after it was exported"),
+        (lambda record: record["verdicts"].update(first=record["verdicts"]["contrary"]), "was edited"),
+        (lambda record: record.pop("checksum") and record["answer"].update(text=" "), "a blank answer"),
+        (lambda record: record.pop("checksum"), None),
+        (lambda record: record["verdicts"]["first"].update(score=1), None),
+    ],
+    ids=["blanked", "reworded", "flipped", "blanked with no checksum", "no checksum", "reformatted"],
+)
+def test_an_export_that_was_edited_by_hand_says_so_even_when_exported_again(run, cli, report, tmp_path, edit, warning):
+    cli("export", run.path, tmp_path / "export")
+    victim = min((tmp_path / "export" / "attempts").glob("*__warm__t1.json"))
+    record = json.loads(victim.read_text())
+    edit(record)
+    victim.write_text(json.dumps(record))
+    cli("export", tmp_path / "export", tmp_path / "again", "--compact")
+    for folder in ("export", "again"):
+        added = set(report(tmp_path / folder)["warnings"]) - set(report(run.path)["warnings"])
+        assert [warning in text for text in added] == [True] * bool(warning)
+
+
 def test_an_export_keeps_its_form_and_a_compact_one_its_bytes(run, cli, tmp_path):
     def export(name, *form):
         code = cli("export", run.path, tmp_path / name, *form).exit_code

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -15,8 +15,9 @@ from critlab.core.grading import no_verdict
 from critlab.core.snapshot import File, Snapshot
 from critlab.core.submission import Submission
 from critlab.core.verdict import CheckResult, Verdict
+from critlab.design.differences import some
 from critlab.errors import InputError
-from critlab.grading.protection import without_tampering
+from critlab.grading.protection import shadows_a_module, without_tampering
 from critlab.subjects.sandbox import bubblewrap
 from critlab.subjects.sandbox.isolation import Isolation, Sandbox
 from critlab.subjects.workspaces.repository import read_folder
@@ -50,7 +51,8 @@ class Command:
     Command("pytest -q", hidden="hidden-tests/", timeout=300)
     ```
 
-    Changes to the tests' configuration, such as `conftest.py`, are left out. A command that can't start is n/a.
+    Changes to the tests' configuration, such as `conftest.py`, are left out, and so is a new top-level module that is
+    named like one of the standard library's. The verdict says so. A command that can't start is n/a.
     """
 
     run: str
@@ -114,10 +116,10 @@ class Command:
         except (InputError, WorkspaceError, OSError) as error:
             return no_verdict(str(error))
         passed, evidence = outcome.code == 0, outcome.output.strip()[-_EVIDENCE_CHARACTERS:] or None
-        check = CheckResult(_CHECK, passed, evidence, message="" if passed else f"`{self.run}` {outcome.said}")
-        detail = (
-            f"Its changes to {', '.join(undone[:5])} were left out, since they steer the tests." if undone else None
-        )
+        detail = " ".join(_left_out(undone, start)) or None
+        # The message is what reaches a terminal, JUnit and a model that is asked to try again.
+        message = "" if passed else f"`{self.run}` {outcome.said} {detail or ''}".rstrip()
+        check = CheckResult(_CHECK, passed, evidence, message=message)
         flags = ("no_sandbox",) if self.sandbox is False else ()
         return Verdict("pass" if passed else "fail", checks=(check,), detail=detail, flags=flags)
 
@@ -134,6 +136,18 @@ class Command:
             except (WorkspaceTimeoutError, WorkspaceOutputLimitError) as error:
                 return _Outcome(None, error.stdout, f"was ended. {error}")
         return _Outcome(done.exit_code, done.stdout + done.stderr, f"exited with {done.exit_code}.")
+
+
+def _left_out(paths: Sequence[str], start: Snapshot) -> Iterator[str]:
+    modules = [path for path in paths if shadows_a_module(path, start)]
+    if settings := [path for path in paths if path not in modules]:
+        yield f"Changes to {some(settings)} were left out, whole or in part, since they could switch the tests off."
+    if modules:
+        yield (
+            f"The command ran without {some(modules)}: a new top-level module that is named like one of Python's or "
+            "the test runner's would be imported in its place. Give it another name, or have the starting files "
+            "include it."
+        )
 
 
 def is_output(check: CheckResult) -> bool:

@@ -45,7 +45,7 @@ def without_tampering(
     protected = GitIgnoreSpec.from_lines([*_CONFIGURATION.split(), *scripts, *makefiles, *protect])
     kept: dict[str, Change | None] = {}
     for path, change in changes.items():
-        if protected.match_file(path) or _shadows_a_runner(path, start):
+        if protected.match_file(path) or shadows_a_module(path, start):
             continue
         if restore := _SHARED_FILES.get(posixpath.basename(path)):
             old, new = start.get(path, b""), change.content if change else b""
@@ -58,8 +58,8 @@ def without_tampering(
     return kept, [path for path in changes if path not in kept or kept[path] != changes[path]]
 
 
-def _shadows_a_runner(path: str, start: Snapshot) -> bool:
-    """`python -m pytest` looks in the folder first, so a new pytest.py there would be run in its place."""
+def shadows_a_module(path: str, start: Snapshot) -> bool:
+    """`python -m pytest` looks in the folder first, so a new pytest.py or argparse.py there would be run."""
     top = path.partition("/")[0]
     is_module = path in (f"{top}/__init__.py", f"{top}/__main__.py") or top.endswith((".py", ".so"))
     name = top.partition(".")[0]

@@ -18,7 +18,7 @@ from typing import Any
 from critlab.core.digests import digest
 from critlab.core.verdict import Verdict
 from critlab.errors import InputError
-from critlab.results.export_reader import COMPACT, FORMAT, compact_attempts, is_export, read_manifest
+from critlab.results.export_reader import COMPACT, FORMAT, checksum, compact_attempts, is_export, read_manifest
 from critlab.results.exported_changes import exported, without_test_output
 from critlab.results.restoring import MANIFEST
 from critlab.results.rows import COLUMNS, row_of
@@ -88,7 +88,8 @@ def _records(store: Store, shown: str) -> Iterator[tuple[Attempt, dict[str, Any]
         record: dict[str, Any] = {**attempt.key._asdict(), "created": attempt.created, "verdicts": verdicts}
         if grades := store.grades(attempt.key):
             record["grades"] = [plain(grade) | {"verdict": _shared(grade.verdict)} for grade in grades]
-        yield attempt, {**record, "answer": answer_to_dict(attempt.answer), **exported(attempt.answer)}
+        record |= {"answer": answer_to_dict(attempt.answer), **exported(attempt.answer)}
+        yield attempt, {**record, "checksum": checksum(record)}
 
 
 def _write_files(records: Iterable[tuple[Attempt, dict[str, Any]]], folder: Path, shown: str) -> int:

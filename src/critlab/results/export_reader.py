@@ -5,12 +5,15 @@ from __future__ import annotations
 import gzip
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, Field
 
 from critlab.core.answer import Answer
+from critlab.core.digests import digest
 from critlab.core.verdict import Verdict
 from critlab.errors import InputError
 from critlab.files.documents import Document
@@ -22,6 +25,11 @@ from critlab.store.records import About, ArmRecord, Attempt, Charge, Cut, Grade,
 FORMAT = 2
 COMPACT = "attempts.jsonl.gz"
 _LARGEST_FILE = 1 << 30
+_EDITED = (
+    "The answer or its verdict was edited after it was exported, so the verdict may not fit. "
+    "Export the run again, or import it and use `critlab regrade`."
+)
+_BLANK = "The export has a verdict but a blank answer, so the verdict can't be checked."
 
 
 class _Manifest(BaseModel):
@@ -47,10 +55,21 @@ class _Transcript(BaseModel):
     answer: Answer
     grades: list[Grade] = []
     changes: dict[str, ExportedChange] | None = None
+    checksum: str | None = None
 
-    def attempt(self) -> Attempt:
+    def attempt(self, warning: str | None = None) -> Attempt:
         answer = with_changes(self.answer, self.changes)
+        if warning and warning not in answer.warnings:
+            answer = replace(answer, warnings=(*answer.warnings, warning))
         return Attempt(self.task, self.arm, self.trial, answer, None, self.repair, self.retry, created=self.created)
+
+
+def checksum(record: Mapping[str, Any]) -> str:
+    """Of what was graded and how it came out. It covers no number, since a JSON formatter may write 1.0 as 1."""
+    answer, verdicts = record["answer"], record["verdicts"]
+    events: list[Any] = answer.get("tool_events") or []
+    outcomes = {cut: verdict["outcome"] for cut, verdict in verdicts.items()}
+    return digest([answer.get("text"), [event["target"] for event in events], record.get("changes"), outcomes])
 
 
 def is_export(path: Path) -> bool:
@@ -76,12 +95,16 @@ def restore_export(folder: Path, out: Path) -> None:
             t = document.parse(_Transcript)
             if unknown := t.verdicts.keys() - cuts:
                 raise document.error(("verdicts",), f"{MANIFEST} has no cut {min(unknown)!r}; export the run again.")
-            attempt, was_graded = t.attempt(), any(verdict.outcome != "n/a" for verdict in t.verdicts.values())
+            was_graded = any(verdict.outcome != "n/a" for verdict in t.verdicts.values())
             if was_graded and "text" not in document.data["answer"]:
                 raise document.error(
                     ("answer",), "this answer was graded, and has lost its text: restore it, or export the run again."
                 )
-            yield Recorded(attempt, t.verdicts, t.grades)
+            if t.checksum is not None:
+                warning = None if t.checksum == checksum(document.data) else _EDITED
+            else:  # Not every export has checksums.
+                warning = _BLANK if was_graded and t.attempt().answer.na_reason == "empty" else None
+            yield Recorded(t.attempt(warning), t.verdicts, t.grades)
 
     restore_run(
         out,
