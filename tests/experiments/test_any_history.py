@@ -124,7 +124,7 @@ class History(RuleBasedStateMachine):
         if "changed between invocations" in said:
             assert self.subject_was_edited
             return
-        if "could be seen before" in said:
+        if "after a result could be seen" in said:
             for comparison in (*current["comparisons"], *fresh["comparisons"]):
                 del comparison["looks"], comparison["p_looks"], comparison["sentence"]
         assert (current["tasks"], current["comparisons"]) == (fresh["tasks"], fresh["comparisons"])

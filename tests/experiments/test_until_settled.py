@@ -74,7 +74,7 @@ def test_the_rule_survives_a_stop_in_the_first_round_where_nothing_is_concluded(
     with pytest.raises(StopRunError):
         both.run_sync(tmp_path, until=Settled(0.05), concurrency=1)
     halfway = Run.open(tmp_path).compare("new")
-    assert halfway.p_these_tasks < 0.001 and halfway.conclusion == "inconclusive" and "not whole" in halfway.sentence
+    assert halfway.p_these_tasks < 0.001 and halfway.conclusion == "inconclusive" and "unfinished" in halfway.sentence
     new.reply = "yes"
     resumed = both.run_sync(tmp_path).compare("new")
     assert (resumed.settled, resumed.looks, resumed.margin, len(new.requests)) == ("helps", 1, 0.05, 21)
@@ -119,8 +119,8 @@ def test_raising_a_fixed_size_gets_a_warning_and_a_p_that_allows_for_the_looks(t
         assert comparison.looks == looks
     assert before and comparison.conclusion == "helps"
     assert comparison.p_looks == pytest.approx(12 * comparison.p_these_tasks)
-    assert "or p = 0.060 allowing for 3 looks" in comparison.sentence
-    assert "Allowing for 3 looks: new, p = 0.060" in report(tmp_path)["warnings"][0]
+    assert "or p = 0.060 corrected for checking the result 3 times" in comparison.sentence
+    assert "Corrected for checking the result 3 times: new, p = 0.060" in report(tmp_path)["warnings"][0]
 
 
 @pytest.mark.parametrize(("first", "looks"), [(1, 1), (6, 2)])

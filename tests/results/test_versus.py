@@ -45,7 +45,7 @@ def test_the_trials_that_it_advises_decide_it_though_they_are_a_second_look(tmp_
     needed = first.arms[0].trials_needed
     assert first.gate == "undecided" and f"About {needed} trials of each task" in first.sentence
     second = compared(needed)
-    assert second.gate == "not_worse" and "allows for 2 looks" in second.warnings[0]
+    assert second.gate == "not_worse" and "checking the result 2 times" in second.warnings[0]
 
 
 def test_a_run_held_against_its_own_copy_gets_a_warning(base, tmp_path):

@@ -111,14 +111,14 @@ class Findings:
         if tested and self.looks.raises:
             figures = "; ".join(f"{each.arm}, {p_value(each.p_looks or 0)}" for each in tested)
             yield (
-                "The result could be seen before the run had its present size, and each such look is another chance "
-                f"of a false verdict. Allowing for {tested[0].looks} looks: {figures}. "
-                + ("" if self.looks.cap else "Trust those, and next time use --until-settled.")
+                "More attempts were added after a result could be seen, which gives luck more chances to look like an "
+                f"effect. Corrected for checking the result {tested[0].looks} times: {figures}. "
+                + ("" if self.looks.cap else "Go by the corrected p, and next time use --until-settled.")
             ).strip()
         if tested and self.looks.cap and tested[0].looks > self.looks.cap:
             yield (
                 f"The stopping rule planned for {self.looks.cap} rounds, and the run went on to {tested[0].looks}. "
-                "Allowing for those looks takes much stronger evidence than a higher cap would have."
+                "Correcting for the extra rounds takes much stronger evidence than more --trials at the start would."
             )
 
     def hidden_losses(self) -> Iterator[str]:

@@ -43,36 +43,36 @@ class _Options:
 
 @click.command("calibrate")
 @click.argument("source", metavar="LABELS|RUN", type=click.Path(path_type=Path))
-@click.option("--rubric", metavar="RUBRIC", help="Calibrate this rubric.")
-@click.option("--detector", is_flag=True, help="Calibrate the abstention detector.")
-@click.option("--critic", is_flag=True, help="Calibrate a critic. By default it asks if the text is good.")
-@click.option("--verdicts", metavar="COLUMN", help="Calibrate the grades that this column already holds.")
-@click.option("--sentinel", multiple=True, metavar="WORD", help="For the detector: a word that means no answer.")
+@click.option("--rubric", metavar="RUBRIC", help="Measure this rubric (a built-in name or a file).")
+@click.option("--detector", is_flag=True, help="Measure critlab's detector of answers that decline (abstentions).")
+@click.option("--critic", is_flag=True, help="Measure a model as a grader. With no criteria, it asks: is this good?")
+@click.option("--verdicts", metavar="COLUMN", help="Measure another grader, whose verdicts are in this column.")
+@click.option("--sentinel", multiple=True, metavar="WORD", help="With --detector: a word that means no answer.")
 @click.option("--model", metavar="MODEL", help="The critic's model.  [default: CRITLAB_MODEL, else local]")
-@click.option("--criterion", multiple=True, metavar="TEXT", help="What the critic judges. May be repeated.")
-@click.option("--criteria-from", metavar="RUBRIC", help="Give the critic this rubric's checks, in words.")
+@click.option("--criterion", multiple=True, metavar="TEXT", help="A requirement for the critic. Can be repeated.")
+@click.option("--criteria-from", metavar="RUBRIC", help="Use this rubric's checks as the critic's requirements.")
 @click.option(
     "--retries",
     type=click.IntRange(0),
     default=1,
     show_default=True,
-    help="How often to ask again after an unusable reply.",
+    help="How often to ask again if the critic's reply can't be read.",
 )
 @click.option("--seed", type=int, help="The critic's sampling seed.")
-@click.option("--concurrency", type=click.IntRange(1), help="Reviews in flight.  [default: 8]")
-@click.option("--out", type=click.Path(path_type=Path), help="Keep the critic's opinions in this file or folder.")
-@click.option("--max-cost", type=click.FloatRange(0), metavar="USD", help="A cap on what the critic spends.")
-@click.option("--against", metavar="RUBRIC", help="Take the labels from this rubric's verdicts.")
-@click.option("--cut", metavar="NAME", help="The run's cut that gives the labels.  [default: the newest]")
-@click.option("--text-column", metavar="NAME", help="[default: text, answer, response or output]")
-@click.option("--label-column", metavar="NAME", help="[default: label]")
-@click.option("--pass-label", multiple=True, metavar="WORD", help="One more label that means pass, or answered.")
-@click.option("--fail-label", multiple=True, metavar="WORD", help="One more label that means fail, or abstained.")
-@click.option("--sample", type=click.IntRange(1), metavar="N", help="Use N texts, drawn the same way each time.")
-@click.option("--show", type=click.IntRange(0), default=5, show_default=True, help="Disagreements to print.")
+@click.option("--concurrency", type=click.IntRange(1), help="How many texts the critic grades at once.  [default: 8]")
+@click.option("--out", type=click.Path(path_type=Path), help="Store the critic's verdicts here, to resume or reuse.")
+@click.option("--max-cost", type=click.FloatRange(0), metavar="USD", help="The most that the critic may cost.")
+@click.option("--against", metavar="RUBRIC", help="Use this rubric's verdicts as the labels.")
+@click.option("--cut", metavar="NAME", help="The run's set of grades to use as labels.  [default: the one last used]")
+@click.option("--text-column", metavar="NAME", help="The texts' column.  [default: text, answer, response or output]")
+@click.option("--label-column", metavar="NAME", help="The labels' column.  [default: label]")
+@click.option("--pass-label", multiple=True, metavar="WORD", help="Another label that means pass, or answered.")
+@click.option("--fail-label", multiple=True, metavar="WORD", help="Another label that means fail, or abstained.")
+@click.option("--sample", type=click.IntRange(1), metavar="N", help="Use N random texts, the same ones each time.")
+@click.option("--show", type=click.IntRange(0), default=5, show_default=True, help="How many disagreements to print.")
 @json_option
 def command(show: int, as_json: bool, **given: Any) -> None:
-    """Measure how often a critic, a rubric or the abstention detector disagrees with your labels.
+    """Measure how often a grader agrees with your labels. Choose it with --rubric, --critic, --detector or --verdicts.
 
     LABELS is a CSV or JSON lines file with a column of texts and a column of labels: pass or fail, answered or
     abstained. In a RUN, the stored verdicts are the labels.

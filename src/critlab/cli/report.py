@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("paths", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--cut", help="The named set of grades to show, if the run was regraded.  [default: the one last used]")
+@click.option(
+    "--cut", metavar="NAME", help="The set of grades to show, if the run was regraded.  [default: the one last used]"
+)
 @click.option(
     "--baseline", metavar="ARM", help="The arm (variant) that the others are compared with.  [default: the run's own]"
 )

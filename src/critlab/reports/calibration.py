@@ -61,7 +61,7 @@ def _cautions(calibration: Calibration, names: dict[str, str]) -> Iterator[str]:
             count = f"Only {counted(errors.of, 'judged text')}" if errors.of else "No judged text"
             yield f"{count} had the label {names[label]}: label more before you rely on kappa or on that rate."
     if calibration.na:
-        yield "A text with no verdict is in none of the rates. If those were the hard ones, the rates flatter."
+        yield "A text with no verdict is in none of the rates. If those were the hard ones, the rates look too good."
 
 
 def _to_read(title: str, items: Sequence[Graded], show: int, names: dict[str, str]) -> Iterator[Block]:

@@ -18,7 +18,7 @@ _COLUMNS = (
     "failed after reading it",
     "looked for another arm's guidance",
     "looked outside the workspace",
-    "can't tell",
+    "no record of what it read",
 )
 
 

@@ -26,9 +26,9 @@ def blocks(summary: Summary) -> Iterator[Block]:
         ],
     )
     yield Paragraph(
-        "Of the graded answers that a rule's check bore on, those that followed it, with a 95% interval for these "
-        "tasks. A result is from the tasks where it bore in both arms, and is corrected for the number of rules. "
-        "A rule that bore on no answer is not listed.",
+        "How many answers followed each rule, out of the graded ones that it applied to, with a 95% interval for these "
+        "tasks. A result uses the tasks where the rule applied in both arms, and is corrected for the number of rules. "
+        "A rule that applied to no answer is not listed.",
         "quiet",
     )
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from critlab.analysis.findings import USUAL, Questions
 from critlab.design.differences import arm_differences
@@ -69,6 +70,15 @@ def title(summary: Summary) -> Iterator[Block]:
         yield Paragraph(str(source), "quiet")
     if cut.note:
         yield Paragraph(f"About this grading: {cut.note}", "quiet")
+    if described := legend(summary):
+        yield Bullets([f"{arm}: {words}" for arm, words in described.items()])
+
+
+def legend(summary: Summary) -> dict[str, str]:
+    """A few words on each arm, where its run's notes have them."""
+    notes: list[Any] = [run.about.notes.get("arms") for run in summary.runs]
+    described = [each for each in notes if hasattr(each, "items")]
+    return {name: str(words) for each in described for name, words in each.items() if name in summary.arms}
 
 
 def provenance(summary: Summary) -> str:
@@ -183,11 +193,11 @@ def _figures(c: Comparison, *, several: bool) -> dict[str, str | None]:
         "if the n/a went the worst or best way": c.bounds and spanned(c.bounds),
         "on these tasks: p (exact test)": p_figure(c.p_these_tasks),
         "  corrected for several arms (Holm)": p_figure(c.p_adjusted) if several else None,
-        "  corrected for early stopping": None if c.p_looks is None else p_figure(c.p_looks),
+        "  corrected for repeated checking": None if c.p_looks is None else p_figure(c.p_looks),
         "on tasks like these: p (paired t-test)": p_figure(c.p_like_these),
         "on tasks like these: 95% interval": spanned(c.interval),
         "tasks improved / same / worse": f"{c.improved} / {c.same} / {c.worse}",
-        "tasks that both always pass / fail": f"{c.ceiling} / {c.floor}",
+        "tasks both arms always pass / fail": f"{c.ceiling} / {c.floor}",
     }
 
 
@@ -209,7 +219,14 @@ def _spread(tallies: Sequence[Tally | None]) -> float:
 
 
 def costs(summary: Summary) -> Iterator[Block]:
-    yield Heading("Modelled cost of one pass")
+    if any(arm.rate for arm in summary.arms.values()):
+        yield from _modelled(summary)
+    if summary.has_repairs:
+        yield from _observed(summary)
+
+
+def _modelled(summary: Summary) -> Iterator[Block]:
+    yield Heading("Modelled cost of one passing answer")
     yield Table(
         ["arm", "attempts", "seconds", "tokens out", "cost"],
         [
@@ -222,8 +239,6 @@ def costs(summary: Summary) -> Iterator[Block]:
         "passed and every try had the same chance.",
         "quiet",
     )
-    if summary.has_repairs:
-        yield from _observed(summary)
 
 
 def _observed(summary: Summary) -> Iterator[Block]:

@@ -225,7 +225,10 @@ class _Pairing:
             )
         yield from critic_warnings([base, new])
         if self.looks > 1:
-            yield f"{new.label} grew after its result could be seen, so the interval allows for {self.looks} looks."
+            yield (
+                f"More attempts were added to {new.label} after its result could be seen, so the interval is widened "
+                f"for checking the result {self.looks} times."
+            )
 
     def _level(self, looks: int) -> float:
         return ALPHA / self.arms / (unplanned_factor(looks) if looks > 1 else 1)

@@ -102,33 +102,48 @@ class Comparison:
         if self.settled and self.margin and self.interval_these_tasks:
             return (
                 f"{self.arm} is within {100 * self.margin:g} points of {self.baseline} on {tasks} "
-                f"({span(self.interval_these_tasks)}, allowing for the looks); {self._outlook()}."
+                f"({span(self.interval_these_tasks)}, corrected for early stopping); {self._outlook()}."
             )
         if self.blocked_by_na and self.bounds:
             return (
                 f"Inconclusive only because of {self.na:,} n/a answer{'s' * (self.na > 1)}: {_RETRY}. On the graded "
                 f"answers {self.arm} scores {size} on {tasks} ({self._p()}), but depending on the n/a answers it "
-                f"could be {span(self.bounds)}."
+                f"could be {span(self.bounds)}, and the weaker end of that would not count as evidence."
             )
+        if self.tasks in (self.floor, self.ceiling) and not self.na and not self.mid_round:
+            outcome, fault = ("fail", "hard") if self.floor else ("pass", "easy")
+            outlook = f"; {self._outlook()}" * ((self.share_alike or 0) > 0.5)
+            return (
+                f"Inconclusive: {self.arm} and {self.baseline} both {outcome} every trial of {tasks}, which may be too "
+                f"{fault} to tell them apart{outlook}."
+            )
+        if not self.difference and not self.bounds and not self.mid_round and self._could_show:
+            return f"Inconclusive: {self.arm} passes as often as {self.baseline} on {tasks}; {self._outlook()}."
         return f"Inconclusive: {self.arm} scores {size} on {tasks}, but {self._doubt()}; {self._outlook()}."
+
+    @property
+    def _could_show(self) -> bool:
+        return self.smallest_p is not None and self.smallest_p <= self.level
 
     def _p(self) -> str:
         assert self.p_adjusted is not None
         plain = p_value(self.p_adjusted) + (" after correction" if self.p_adjusted != self.p_these_tasks else "")
         if self.p_looks is None:
             return plain
-        allowing = f"{p_value(self.p_looks)} allowing for"
-        return f"{allowing} the looks" if self.margin is not None else f"{plain}, or {allowing} {self.looks} looks"
+        corrected = f"{p_value(self.p_looks)} corrected for"
+        if self.margin is not None:
+            return f"{corrected} early stopping"
+        return f"{plain}, or {corrected} checking the result {self.looks} times"
 
     def _doubt(self) -> str:
         assert self.p_adjusted is not None and self.smallest_p is not None
         if self.mid_round:
-            return "the last round is not whole"
+            return "the last round of trials is unfinished"
         if self.bounds and self.bounds[0] < 0 < self.bounds[1]:
             return f"depending on the n/a answers it could be {span(self.bounds)}"
         if self.p_adjusted <= self.level:
             return "the tasks with more graded answers point the other way"
-        if self.smallest_p > self.level:
+        if not self._could_show:
             return f"so few attempts could never show an effect (at best {p_value(self.smallest_p)})"
         return f"chance could explain that ({self._p()})"
 

@@ -17,7 +17,7 @@ from critlab.stats.tallies import Tally
 
 SLICES, ROUNDS = "Groups of tasks", "Round by round"
 _ROUND = "A round is one trial of every task in every arm."
-_CHANGES = ("change in total", "in a typical attempt", "result")
+_CHANGES = ("change in the mean", "in a typical attempt", "result")
 _SPENT: tuple[Metric, ...] = ("cost", "tokens", "seconds")
 
 
@@ -97,9 +97,10 @@ def other_outcomes(by_arm: Sequence[tuple[str, MetricComparison]], baseline: str
     )
     lacking = dict.fromkeys(each.metric for _, each in known if each.unknown)
     yield Paragraph(
-        "Means per attempt, compared task by task, with 95% intervals for tasks like these. A score is partial credit, "
-        "from 0 to 1. A few long attempts can sway a total, so its interval is rough. Each result is corrected for "
-        "any other arms and for early stopping."
+        "Means per attempt, over the tasks that both arms have, with 95% intervals for tasks like these. A score is "
+        "partial credit, from 0 to 1. Spending includes attempts that timed out or were cut off. A few long ones can "
+        "sway a mean, but hardly the typical attempt (a geometric mean). Each result is corrected for any other arms "
+        "and for early stopping, and the intervals are not."
         + (f" Some attempts have no figure for {', '.join(lacking)}, and are left out." if lacking else ""),
         "quiet",
     )
@@ -107,7 +108,9 @@ def other_outcomes(by_arm: Sequence[tuple[str, MetricComparison]], baseline: str
 
 def _metric_cells(c: MetricComparison) -> list[str]:
     means = (UNKNOWN if mean is None else c.amount(mean) for mean in (c.baseline_mean, c.arm_mean))
-    return [*means, c.change or UNKNOWN, c.typical_change or UNKNOWN, c.conclusion]
+    rose = (c.conclusion == "helps") == (c.metric == "score")
+    result = c.conclusion if c.conclusion == "inconclusive" else "higher" if rose else "lower"
+    return [*means, c.change or UNKNOWN, c.typical_change or UNKNOWN, result]
 
 
 def _slices(summary: Summary) -> Iterator[Block]:
