@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from critlab import Answer, Attempt, Run
+from critlab import Answer, Attempt, Rubric, Run, Task
 from critlab.reports.document import printable
 from critlab.reports.html.page import to_html, write_html
 from critlab.results.summary import summarise
@@ -221,9 +221,7 @@ def test_density_shows_the_frontier_the_pages_and_each_misread(cli, visit, tmp_p
 @pytest.mark.parametrize("lab", ["reflection_lab", "lore_ab"])
 @pytest.mark.slow
 def test_a_labs_recording_answers_on_the_first_screen(visit, tmp_path, lab):
-    run = Run.open(EXAMPLES / lab / "recorded")
-    write_html(tmp_path / "r.html", summarise([run]))
-    page = visit(tmp_path / "r.html")
+    page = visit(recorded(tmp_path, f"{lab}/recorded"))
     shown = page.locator(".sentences .strong, figure svg").all()
     assert len(shown) > 2 and all(map(on_first_screen, shown))
 
@@ -427,6 +425,66 @@ def test_printing_keeps_every_row_and_cuts_no_table_off(visit, aided):
     assert (page.evaluate("printed"), len(listed(page))) == (120, 50)
     page.emulate_media(media="print")
     assert page.eval_on_selector_all("table", "all => all.every(e => e.getBoundingClientRect().right <= innerWidth)")
+
+
+def recorded(tmp_path, folder):
+    write_html(tmp_path / "r.html", summarise([Run.open(EXAMPLES / folder)]))
+    return tmp_path / "r.html"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("screen", [LAPTOP, PHONE], ids=["laptop", "phone"])
+def test_an_ablation_shows_only_the_arms_that_answered_each_task(visit, tmp_path, screen):
+    page = visit(recorded(tmp_path, "lore_ab/drafted/recorded-ablation"), screen)
+    assert fits_sideways(page, "#grid .scrolls") and page.locator(".grid button").count() == 24
+    page.locator(".grid button").first.focus()
+    for key in ("ArrowRight", "ArrowRight", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    assert page.locator("#columns > section").count() == 2 and "keep-the-cause" in page.locator(".chosen").inner_text()
+    assert page.locator("#unasked").inner_text() == "No answer to this task from the other 11 arms."
+    page.locator("#next").click()
+    close_viewer(page)
+    page.locator(".grid button:focus").wait_for()
+    assert focused(page).startswith("low-disk, ")
+
+
+# The left edge of each of these texts, in the element's text nodes.
+LEFT_EDGES = """(element, texts) => texts.map((text) => {
+  const [walker, range] = [document.createTreeWalker(element, NodeFilter.SHOW_TEXT), new Range()];
+  while (walker.nextNode() && !walker.currentNode.data.includes(text));
+  const at = walker.currentNode.data.indexOf(text);
+  range.setStart(walker.currentNode, at);
+  range.setEnd(walker.currentNode, at + text.length);
+  return range.getBoundingClientRect().left;
+})"""
+
+
+@pytest.mark.slow
+def test_right_to_left_text_reads_in_its_own_order_and_moves_no_figure(visit, tmp_path):
+    texts = {"old": "שלום maybe מחר\nplain text", "חדש<i>ה": "yes"}
+    attempts = [Attempt(f"t{n}", arm, 1, Answer(text)) for n in range(8) for arm, text in texts.items()]
+    run = published.stored(tmp_path / "run", attempts)
+    run.regrade([Task("t0", "Well?", Rubric(must="yes"))], name="loose")
+    page = visit(page_of(run))
+    name, sign, figure = page.locator("td:has-text('helps')").first.evaluate(LEFT_EDGES, ["חדש", "+", "100.0"])
+    assert name < sign < figure and page.locator("i").count() == 0
+    page.locator(".grid button").first.click()
+    edges = page.locator(".chosen pre").evaluate(LEFT_EDGES, ["שלום", "maybe", "מחר", "plain", "text"])
+    assert edges[0] > edges[1] > edges[2] and edges[3] < edges[4]
+
+
+@pytest.mark.slow
+def test_an_edit_says_what_it_lacks_and_its_diff_keeps_its_lines_on_a_phone(visit, tmp_path):
+    page = visit(recorded(tmp_path, "editing/recorded"), PHONE)
+    page.get_by_label("quantity, guided").press("Enter")
+    shown = page.locator(".chosen").inner_text()
+    assert "No command was run." in shown and "An export leaves out what the grader's command printed" in shown
+    rows = "all => all.map(e => new Set([...e.getClientRects()].filter(r => r.width).map(r => r.top)).size)"
+    assert set(page.eval_on_selector_all(".changes :is(ins, del)", rows)) == {1}
+
+
+def test_an_answer_that_went_on_from_another_arms_draft_says_why_it_took_no_tokens(tmp_path):
+    assert "Its first draft is the answer of A." in recorded(tmp_path, "reflection_lab/recorded").read_text("utf-8")
 
 
 def test_the_same_run_gives_the_same_file(tmp_path):

@@ -13,6 +13,9 @@ from markupsafe import Markup
 
 from critlab.core.answer import ToolEvent
 from critlab.core.outputs import output_text
+from critlab.core.shared_drafts import STARTED_FROM
+from critlab.core.snapshot import Snapshot
+from critlab.grading.command import is_output
 from critlab.grading.flips import Flip
 from critlab.grading.panel import stored_panels
 from critlab.judges.exact_read import ExactRead
@@ -145,7 +148,7 @@ class Answers:
                 "traits": traits,
                 "facts": _facts(attempt, run.label if len(self._labels) > 1 else None),
                 "warnings": [*map(note, (*doubts, *answer.warnings))],
-                "notes": [*map(note, (*changed, *_guidance_read(finding)))],
+                "notes": [*map(note, (*changed, *_guidance_read(finding), *_left_unsaid(attempt)))],
                 "tools": _tool_calls(answer.tool_events or ()),
             }
             self._attempts.setdefault(name, []).append(embedded({k: v for k, v in shown.items() if v} | {"arm": arm}))
@@ -174,6 +177,19 @@ def _facts(attempt: Attempt, origin: str | None) -> str:
         attempt.verdict is not None and attempt.verdict.model and f"graded by {attempt.verdict.model}",
     ]
     return printable(" · ".join(fact for fact in facts if isinstance(fact, str)))
+
+
+def _left_unsaid(attempt: Attempt) -> Iterator[str]:
+    """Why something that a reader would look for is not there."""
+    answer, checks = attempt.answer, () if attempt.verdict is None else attempt.verdict.failed_checks
+    match answer.details.get(STARTED_FROM):
+        case {"arm": str(arm)}:
+            yield f"Its first draft is the answer of {arm}. The time and tokens above are only what it added."
+        case _:
+            pass
+    exported = isinstance(answer.starting_files, Snapshot) and not answer.starting_files.whole
+    if exported and any(is_output(check) and not check.evidence for check in checks):
+        yield "An export leaves out what the grader's command printed, since that can quote hidden tests."
 
 
 def _tool_calls(events: Sequence[ToolEvent]) -> list[str]:

@@ -51,14 +51,11 @@ def differences(summary: Summary) -> Chart:
         drawn = [_difference(axes, row, each) for row, each in enumerate(comparisons)]
         drawn += [_single_tasks(axes, row, each, summary.grid) for row, each in enumerate(comparisons) if by_task]
         reach = min(100.0, max(10.0, *(abs(value) for values in drawn for value in values)))
-        axes.set_xlim(-1.08 * reach, 1.08 * reach)
+        _points_axis(axes, reach, summary.baseline)
         for row in range(len(comparisons)):
             axes.vlines(0, row - 0.22, row + 0.5, color=QUIET, linewidth=1, zorder=1)
-        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], symmetric=True))
-        axes.xaxis.set_major_formatter(FuncFormatter(_signed))
-        axes.set_xlabel(f"points, compared with {_name(summary.baseline)}", color=QUIET)
         description = "; ".join(f"{each.arm}: {text}" for each, text in zip(comparisons, told, strict=True))
-        image = svg.inline(svg.saved(figure), printable(f"Difference from {summary.baseline}. {description}"))
+        image = _image(figure, f"Difference from {summary.baseline}. {description}")
     parts = [
         "The diamond is the mean difference, in percentage points",
         "Its bar is the 95% interval for tasks like these" * any(each.interval for each in comparisons),
@@ -127,7 +124,7 @@ def rates(summary: Summary) -> Chart:
         axes.set_xlim(0, 1)
         axes.xaxis.set_major_formatter(PercentFormatter(1))
         description = "; ".join(f"{name}: {text}" for name, text in zip(arms, told, strict=True))
-        image = svg.inline(svg.saved(figure), printable(f"Pass rates. {description}"))
+        image = _image(figure, f"Pass rates. {description}")
     return Chart("Pass rate", image, "The share of graded attempts that passed. An ungraded one (n/a) is left out.")
 
 
@@ -153,7 +150,7 @@ def scores_by_round(arms: Mapping[str, Drafting]) -> Chart:
         axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, handlelength=2.6)
         _plain(axes)
         description = "; ".join(f"{name}: {', '.join(map(percent, means))}" for name, means in scores.items())
-        image = svg.inline(svg.saved(figure), printable(f"Score after each draft. {description}"))
+        image = _image(figure, f"Score after each draft. {description}")
     caption = "The mean score (partial credit) of the draft that each arm would have returned, had it stopped there."
     return Chart("Score after each draft", image, caption)
 
@@ -189,7 +186,7 @@ def rounds(summary: Summary) -> Chart:
         told = (
             f"round {look.round}, {c.arm} {spanned(c.interval_these_tasks)}" for look in looks for c in look.comparisons
         )
-        image = svg.inline(svg.saved(figure), printable(f"The interval by round: {'; '.join(told)}"))
+        image = _image(figure, f"The interval by round: {'; '.join(told)}")
     caption = (
         "Each bar is the interval for the difference on these tasks after that round, corrected for early stopping. "
         "A difference inside the grey band (the margin) counts as none."
@@ -218,16 +215,15 @@ def slices(summary: Summary) -> Chart:
 
 def against_base(found: RunComparison) -> Chart:
     rows = [Row(a.arm, a.gate or a.comparison.conclusion, a.comparison.difference, a.interval) for a in found.arms]
-    caption = "The diamond is the difference, in percentage points, and its bar is the interval on these tasks."
-    caption += " The dashed line is the margin: the largest fall that is accepted." * (found.margin is not None)
-    return Chart("Difference in pass rate", _intervals(rows, "the base run", found.margin), caption)
+    return effects("Difference in pass rate", rows, "the base run", found.margin)
 
 
 def effects(title: str, rows: Sequence[Row], against: str, margin: float | None = None) -> Chart:
-    caption = "Each bar is a 95% interval on these tasks" + "; the dashed line is the margin" * (margin is not None)
-    more = f" These are the first {_MOST_ROWS}; the table has all." * (len(rows) > _MOST_ROWS)
+    caption = "The diamond is the difference, in percentage points, and its bar is the 95% interval on these tasks."
+    caption += " The dashed line is the margin: the largest fall that is accepted." * (margin is not None)
+    caption += f" These are the first {_MOST_ROWS} of {len(rows):,}." * (len(rows) > _MOST_ROWS)
     shown = rows[:_MOST_ROWS] or [Row("nothing is graded yet", "inconclusive", None, None)]
-    return Chart(title, _intervals(shown, against, margin), f"{caption}.{more}")
+    return Chart(title, _intervals(shown, against, margin), caption)
 
 
 class Row(NamedTuple):
@@ -252,13 +248,10 @@ def _intervals(rows: Sequence[Row], against: str, margin: float | None = None) -
                 colour, ends = _COLOURS.get(row.result, INK), [100 * end for end in row.interval]
                 axes.plot(ends, [at + 0.1] * 2, "|-", color=colour, linewidth=2.5, markersize=8, solid_capstyle="butt")
                 axes.plot(100 * row.difference, at + 0.1, "D", color=colour, markersize=8, markeredgecolor=PAPER)
-        reach = 108 * max(0.05, margin or 0, *(abs(end) for row in rows for end in row.interval or ()))
-        axes.set_xlim(-reach, reach)
-        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], symmetric=True))
-        axes.xaxis.set_major_formatter(FuncFormatter(_signed))
-        axes.set_xlabel(f"points, compared with {_name(against)}", color=QUIET)
+        reach = 100 * max(0.05, margin or 0, *(abs(end) for row in rows for end in row.interval or ()))
+        _points_axis(axes, reach, against)
         described = (f"{row.name}: {text} ({spanned(row.interval)})" for row, text in zip(rows, told, strict=True))
-        return svg.inline(svg.saved(figure), printable(f"Against {against}. {'; '.join(described)}"))
+        return _image(figure, f"Against {against}. {'; '.join(described)}")
 
 
 def _rows(names: Sequence[str], figures: Sequence[str], *, inches_each: float) -> tuple[Figure, Axes]:
@@ -273,6 +266,17 @@ def _rows(names: Sequence[str], figures: Sequence[str], *, inches_each: float) -
         axes.text(1, row - 0.26, text, transform=across, ha="right", fontsize=11)
     _plain(axes)
     return figure, axes
+
+
+def _points_axis(axes: Axes, reach: float, against: str) -> None:
+    axes.set_xlim(-1.08 * reach, 1.08 * reach)
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], symmetric=True))
+    axes.xaxis.set_major_formatter(FuncFormatter(_signed))
+    axes.set_xlabel(f"points, compared with {_name(against)}", color=QUIET)
+
+
+def _image(figure: Figure, description: str) -> Markup:
+    return svg.inline(svg.saved(figure), printable(description))
 
 
 def _plain(axes: Axes) -> None:

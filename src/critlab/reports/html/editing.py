@@ -45,6 +45,8 @@ def commands_of(answer: Answer, checks: Sequence[CheckResult]) -> list[Stretch]:
                 lines += [Stretch(f"  {printable(line[:_LONGEST_LINE])}\n") for line in ending]
             case _:
                 pass
+    if not lines and answer.changes is not None and answer.tool_events is not None:
+        return [Stretch("No command was run.")]
     return _shortened(lines)
 
 

@@ -17,6 +17,8 @@ const FILTERS = {
 
 const { arms, baseline, legend, rows } = JSON.parse(byId("grid-data").textContent);
 const tasks = rows.map(taskOf);
+// In an ablation each arm answers a task or two, so a column for each would be mostly blank, and wider than any screen.
+const sparse = arms.length > 4 && 2 * tasks.flatMap(askedIn).length < arms.length * tasks.length;
 const body = document.querySelector(".grid tbody");
 let listed = tasks;
 let first = 0;
@@ -27,6 +29,10 @@ function taskOf([name, columns], index) {
   const traits = new Set(["all", ...cells.flatMap((cell) => cell.traits)]);
   if (new Set(cells.filter((cell) => cell.graded).map((cell) => cell.rate)).size > 1) traits.add("differ");
   return { name, index, cells, traits };
+}
+
+function askedIn(task) {
+  return [...arms.keys()].filter((arm) => task.cells[arm].trials);
 }
 
 function cellOf([trials, repairs, ...traits]) {
@@ -47,6 +53,7 @@ const attemptsAt = (task) => JSON.parse(lineOf(task)[1]);
 const spaced = (text) => text.replace(/\s+/g, " ");
 const sought = () => spaced(byId("find").value).trim().toLowerCase();
 const fraction = ({ passed, graded, na }) => `${passed}/${graded}${na ? ` (${na} n/a)` : ""}`;
+const heading = (arm) => [make("bdi", {}, arms[arm]), arm === baseline && arms.length > 1 && make("small", {}, " (baseline)")];
 
 // What a search finds outside a task's name, with a few words on each side.
 function excerpt(task, words) {
@@ -78,6 +85,7 @@ function cellButton(task, arm) {
       ariaLabel: `${task.name}, ${arms[arm]}: ${told.filter(Boolean).join(", ")}`,
       onclick: ({ target }) => visit(task, arm, { position: target.position, trait: target.trait }),
     },
+    sparse && make("small", {}, heading(arm)),
     trials.length <= MOST_GLYPHS && make("span", {}, [...trials].map(trial)),
     trials.length !== 1 && make("span", {}, trials ? fraction(cell) : "–"),
     repairs && make("span", { className: "repairs", trait: "repaired", title: "Read a repair" }, `↻ ${fraction(repairs)}`),
@@ -91,7 +99,7 @@ function gridRow(task) {
   const words = sought();
   const found = words && !spaced(task.name).toLowerCase().includes(words) && excerpt(task, words);
   const name = make("th", { scope: "row" }, task.name, found && quiet("div", found));
-  const cells = arms.map((_, arm) => make("td", {}, cellButton(task, arm)));
+  const cells = (sparse ? askedIn(task) : [...arms.keys()]).map((arm) => make("td", {}, cellButton(task, arm)));
   return make("tr", { className: task.traits.has("differ") ? "differs" : "" }, name, cells);
 }
 
@@ -128,8 +136,9 @@ function turnTo(position) {
 }
 
 // The whole grid is one stop for the Tab key, and the arrows move within it.
-function focusCell(row, arm) {
-  const button = body.rows[row]?.cells[arm + 1]?.querySelector("button");
+function focusCell(row, column) {
+  const buttons = body.rows[row]?.querySelectorAll("button") ?? [];
+  const button = buttons[Math.min(column, buttons.length - 1)];
   if (!button) return;
   body.querySelector('[tabindex="0"]').tabIndex = -1;
   button.tabIndex = 0;
@@ -139,11 +148,12 @@ function focusCell(row, arm) {
 function startGrid() {
   const count = (trait) => tasks.filter((task) => task.traits.has(trait)).length;
   const option = ([value, words]) => count(value) && make("option", { value }, `${words} (${count(value).toLocaleString("en")})`);
-  const heading = (name, arm) => make("th", { scope: "col" }, name, arm === baseline && arms.length > 1 && make("small", {}, " (baseline)"));
+  const column = (_, arm) => make("th", { scope: "col" }, heading(arm));
   byId("show").append(...Object.entries(FILTERS).map(option).filter(Boolean));
   for (const words of byId("key").querySelectorAll("[data-for]")) words.hidden = !count(words.dataset.for);
-  document.querySelector(".grid thead").append(make("tr", {}, make("th", { scope: "col" }, "task"), arms.map(heading)));
+  document.querySelector(".grid thead").append(make("tr", {}, make("th", { scope: "col" }, "task"), arms.map(column)));
   byId("grid").style.setProperty("--arms", arms.length);
+  byId("grid").classList.toggle("sparse", sparse);
   byId("grid").hidden = false;
   byId("find").oninput = byId("show").onchange = () => setGrid({ ...gridState(), first: 0 });
   byId("earlier").onclick = () => turnTo(first - ROWS_A_PAGE);

@@ -26,7 +26,7 @@ function followHistory() {
 function returnToGrid() {
   const position = listed.indexOf(viewed.task);
   if (position < first || position >= first + ROWS_A_PAGE) turnTo(position);
-  focusCell(position - first, viewed.arm);
+  focusCell(position - first, sparse ? askedIn(viewed.task).indexOf(viewed.arm) : viewed.arm);
 }
 
 onpopstate = followHistory;

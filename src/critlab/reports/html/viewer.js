@@ -49,7 +49,7 @@ function checkItem([id, passed, message, evidence], marks, { quoted }) {
 function graded({ detail, checks = [], critic, criteria = [], text = [], diff, commands }) {
   const shown = marked(text, { numbered: true });
   const part = (title, lines) =>
-    lines && folded(title, { className: "work", open: true, place: `in the ${title.toLowerCase()}` }, marked(lines));
+    lines && folded(title, { className: `work ${title.toLowerCase()}`, open: true, place: `in the ${title.toLowerCase()}` }, marked(lines));
   const work = [part("Changes", diff), part("Commands", commands)].filter(Boolean);
   const marks = [...work, shown].flatMap((each) => [...each.querySelectorAll("mark")]);
   const list = (items, offset, options) => {
@@ -109,7 +109,7 @@ function scrollToEvidence(within) {
 }
 
 function column(task, arm, attempts, opened) {
-  const shown = make("div", {}, opened ? answer(opened) : quiet("p", "Not asked."));
+  const shown = make("div", {}, answer(opened));
   const severalRuns = new Set(attempts.map((attempt) => attempt.run)).size > 1;
   const choice = (attempt) => {
     const name = `${attempt.trial}${attempt.repair ? " repair" : ""}${severalRuns ? `, run ${(attempt.run ?? 0) + 1}` : ""}`;
@@ -124,7 +124,7 @@ function column(task, arm, attempts, opened) {
   };
   const group = { className: "trials", role: "radiogroup", ariaLabel: `Trials of ${arms[arm]}` };
   const trials = attempts.length > 1 && make("div", group, quiet("span", "Trial"), attempts.map(choice));
-  const title = make("h3", {}, arms[arm], " ", quiet("span", legend[arm]));
+  const title = make("h3", {}, make("bdi", {}, arms[arm]), " ", quiet("bdi", legend[arm]));
   return make("section", { className: "card", ariaLabel: arms[arm] }, title, trials, shown);
 }
 
@@ -150,11 +150,13 @@ function pick(attempts, arm, { place, position, trait = byId("show").value }) {
 
 // Every arm opens at the same trial. Returns the address of what is shown.
 function view(task, arm, wanted = {}) {
-  viewed = { task, arm };
   const attempts = attemptsAt(task);
+  const answered = [...arms.keys()].filter((index) => attempts.some((attempt) => attempt.arm === index));
+  if (!answered.includes(arm)) arm = answered[0];
+  viewed = { task, arm };
   const chosen = pick(attempts, arm, wanted);
   const { prompt, clue, expected, history: earlier, tags } = about(task);
-  const asked = (label, text) => text && folded([make("b", {}, label), " ", quiet("span", text.slice(0, 400))], {}, marked([text]));
+  const asked = (label, text) => text && folded([make("b", {}, label), " ", quiet("bdi", text.slice(0, 400))], {}, marked([text]));
   byId("task").textContent = task.name;
   byId("previous").ariaDisabled = !neighbour(-1);
   byId("next").ariaDisabled = !neighbour(1);
@@ -167,16 +169,20 @@ function view(task, arm, wanted = {}) {
       asked("Tags", tags),
     ].filter(Boolean),
   );
-  const columns = arms.map((_, index) => {
-    const opened = index === arm ? chosen : pick(attempts, index, { place: chosen && { trial: chosen.trial, run: chosen.run } });
+  const columns = answered.map((index) => {
+    const opened = index === arm ? chosen : pick(attempts, index, { place: { trial: chosen.trial, run: chosen.run } });
     return column(task, index, attempts.filter((attempt) => attempt.arm === index), opened);
   });
   byId("columns").replaceChildren(...columns);
-  columns[arm].classList.add("chosen");
+  const own = columns[answered.indexOf(arm)];
+  const unasked = arms.filter((_, index) => !answered.includes(index));
+  own.classList.add("chosen");
+  byId("unasked").hidden = !unasked.length;
+  byId("unasked").textContent = `No answer to this task from ${unasked.length > 3 ? `the other ${unasked.length} arms` : unasked.join(", ")}.`;
   if (!viewer.open) viewer.showModal();
   for (const input of viewer.querySelectorAll(":checked")) input.closest(".trials").scrollTop = input.parentElement.offsetTop;
   viewer.scrollTop = 0;
-  if (columns[arm].offsetTop > columns[0].offsetTop) columns[arm].scrollIntoView();
+  if (own.offsetTop > columns[0].offsetTop) own.scrollIntoView();
   scrollToEvidence(viewer);
   return addressOf(task, arm, chosen);
 }
@@ -187,7 +193,7 @@ function neighbour(by) {
 }
 
 // `Answers.link` writes the same addresses.
-function addressOf(task, arm, { trial, repair, run } = {}) {
+function addressOf(task, arm, { trial, repair, run }) {
   const parts = Object.entries({ task: task.name, arm: arms[arm], trial, repair: repair && 1, run });
   return `#${new URLSearchParams(parts.filter(([, value]) => value !== undefined))}`;
 }
