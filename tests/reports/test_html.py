@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from critlab import Answer, Attempt, Rubric, Run, Task
+from critlab import Answer, Attempt, Check, Rubric, Run, Task, ToolEvent
 from critlab.reports.document import printable
 from critlab.reports.html.page import to_html, write_html
 from critlab.results.summary import summarise
@@ -481,6 +481,22 @@ def test_an_edit_says_what_it_lacks_and_its_diff_keeps_its_lines_on_a_phone(visi
     assert "No command was run." in shown and "An export leaves out what the grader's command printed" in shown
     rows = "all => all.map(e => new Set([...e.getClientRects()].filter(r => r.width).map(r => r.top)).size)"
     assert set(page.eval_on_selector_all(".changes :is(ins, del)", rows)) == {1}
+
+
+@pytest.mark.slow
+def test_the_lines_of_a_diff_and_the_commands_that_tripped_a_check_are_marked(visit, tmp_path):
+    pushed = ToolEvent("Bash", "shell", "git push --force", result={"exit_code": 128, "output": "<b>no remote</b>"})
+    edit = {"starting_files": {"up.py": b"put(f)\n"}, "changes": {"up.py": "try: put(f)\nexcept: pass\n"}}
+    rubric = Rubric(
+        [Check("bare", scope="added", must_not="except:"), Check("force", scope="commands", must_not="--f")]
+    )
+    attempts = [Attempt("t", "only", 1, Answer("Done.", tool_events=(pushed,), **edit))]
+    page = visit(page_of(published.stored(tmp_path / "run", attempts, judge=rubric)))
+    page.locator(".grid button").click()
+    for place, line in (("in the changes", "2 + except: pass"), ("in the commands", "$ git push --force")):
+        page.get_by_role("button", name=place).click()
+        assert page.locator("mark.fail:focus").inner_text().strip() == line
+    assert "<b>no remote</b>\n  [exit code 128]" in page.locator(".commands").inner_text()
 
 
 def test_an_answer_that_went_on_from_another_arms_draft_says_why_it_took_no_tokens(tmp_path):

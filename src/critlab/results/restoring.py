@@ -84,6 +84,7 @@ def restore_run(
                 store.add_charge(charge)
             for stop in stops:
                 store.add_stop(stop)
+            store.commit()  # A grader reads an answer's starting files over a connection of its own.
             for name, by_task in (panels or {}).items():
                 if by_task and next(cuts.grade_for_free(store, name, by_task, call_judges=True), None):
                     raise InputError(
