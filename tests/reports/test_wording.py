@@ -76,6 +76,12 @@ def test_a_tie_is_called_a_tie(cli, tmp_path, texts, said):
     assert ("Modelled cost" in text) == ("yes" in texts)
 
 
+def test_two_runs_whose_scores_are_their_pass_rates_have_no_row_of_scores(cli, tmp_path):
+    runs = [published.stored(tmp_path / name, [Attempt("t", "bot", 1, Answer(name))]) for name in ("maybe", "yes")]
+    result = cli("compare", *(run.path for run in runs))
+    assert result.exit_code == 0 and "Score and cost" not in result.stdout
+
+
 def test_spending_is_higher_or_lower_and_never_helps_or_hurts(cli, tmp_path):
     text = report_of(cli, tmp_path / "run", ["yes"] * 4, ["yes"] * 4)
     assert next(line for line in text.splitlines() if line.startswith("tokens")).split()[-1] == "higher"

@@ -17,6 +17,13 @@ from critlab.stats.comparison import Comparison, Tally
 
 _SETTLEMENTS = (*CONCLUSIONS[:2], ("within the margin", "dentro del margen"), ("not settled", "sin resolver"))
 _MEASURES: dict[str, Unit] = {"seconds": "mean", "input_tokens": "mean", "output_tokens": "mean", "cost": "dollars"}
+_CONTACT = {
+    "opened": "read the guidance",
+    "lucky_passes": "passed without reading it",
+    "failed_despite_reading": "failed after reading it",
+    "reached_for_guidance": "looked for another arm's guidance",
+    "left_workspace": "looked outside the workspace",
+}
 
 
 def _passes(tally: Tally) -> Value:
@@ -121,8 +128,10 @@ QUANTITIES: dict[str, Quantity] = {
         "about how many tasks would show this difference", lambda c: known(c.tasks_needed, "count")
     ),
     "interval_these_tasks": _compared("the interval on these tasks", lambda c: ranging(c.interval_these_tasks)),
-    "looks": _compared("how often the result could be seen", lambda c: Number(c.looks, "count")),
-    "p_looks": _compared("the exact test's p, allowing for those", lambda c: known(c.p_looks, "p")),
+    "looks": _compared(
+        "how many times the result could be checked as the run grew", lambda c: Number(c.looks, "count")
+    ),
+    "p_looks": _compared("the exact test's p, corrected for those checks", lambda c: known(c.p_looks, "p")),
     "settled": _compared("helps, hurts, within the margin or not settled", _settled),
     **decisions.QUANTITIES,
     **{f"mean.{name}": Quantity("over the graded first attempts", partial(_mean, name)) for name in _MEASURES},
@@ -133,10 +142,7 @@ QUANTITIES: dict[str, Quantity] = {
     "goals": Quantity(
         "passed at once or on repair", lambda s: Share(s.arm.tally.passed + s.arm.repairs.passed, s.arm.tally.graded)
     ),
-    **{
-        name: Quantity("mechanism audit, of the first attempts", partial(_audited, name))
-        for name in ("opened", "lucky_passes", "failed_despite_reading", "reached_for_guidance", "left_workspace")
-    },
+    **{name: Quantity(f"first attempts that {did}", partial(_audited, name)) for name, did in _CONTACT.items()},
     "score": Quantity("the mean score; with round=, of the best draft so far", _score, takes=("round",)),
     "drafts": Quantity("reflection: drafts an attempt", lambda s: known(s.drafting.drafts.mean, "mean")),
     "first_drafts": Quantity("reflection: first drafts passed", lambda s: _passes(s.drafting.first_drafts)),

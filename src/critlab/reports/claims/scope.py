@@ -48,7 +48,7 @@ class Figures:
     def audits(self) -> list[Mechanism]:
         if audits := [audit for run in self.summary.runs if (audit := audit_run(run, self.cut))]:
             return audits
-        raise InputError(f"no arm of {self.runs[0].label} has guidance, so it has no mechanism audit.")
+        raise InputError(f"no arm of {self.runs[0].label} has guidance, so there is no record of who read it.")
 
     def _slices(self, by: str, metric: Metric | None) -> dict[str, Slice]:
         return {part.value: part for part in self.summary.findings.slices([by], metric)}

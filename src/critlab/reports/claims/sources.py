@@ -10,6 +10,7 @@ from critlab.core.verdict import Verdict
 from critlab.grading.cuts import instant_verdict
 from critlab.grading.panel import GRADING_VERSION, stored_panels
 from critlab.reports.claims.scope import Figures
+from critlab.reports.document import AboutAttempt
 from critlab.results.run import Run
 from critlab.studies.agreement import Calibration
 from critlab.studies.calibration_labels import read_labels
@@ -76,8 +77,7 @@ def _regrade(run: Run, cut: str) -> Regrading:
         regraded += 1
         stored, fresh = _brief(attempt.verdict), _brief(instant_verdict(panel, tasks[attempt.task], attempt.answer))
         if stored != fresh:
-            place = f"{attempt.task}, {attempt.arm}, trial {attempt.trial}{' (repair)' * attempt.repair}"
-            stale.append(f"{place} is stored as {stored}, and its judge gives {fresh}{why}")
+            stale.append(str(AboutAttempt(attempt, f" is stored as {stored}, and its judge gives {fresh}{why}")))
     return Regrading(run.label, cut, regraded, trusted, stale)
 
 

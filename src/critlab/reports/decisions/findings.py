@@ -33,7 +33,7 @@ def beside_the_conclusion(summary: Summary) -> Iterator[Paragraph]:
     for at, comparison in enumerate(summary.comparisons):
         metrics: dict[Metric, MetricComparison] = {name: each[at] for name, each in summary.findings.metrics.items()}
         score = metrics["score"]
-        is_news = score.conclusion not in ("inconclusive", comparison.conclusion) and _says_more(score, comparison)
+        is_news = score.conclusion not in ("inconclusive", comparison.conclusion) and says_more(score, comparison)
         if is_news and summary.questions.metric != "score":
             yield Paragraph(score.sentence)
         if price := _price(comparison, metrics):
@@ -53,10 +53,10 @@ def _how_it_stopped(summary: Summary) -> str:
     return f"Settled after {counted(rounds, 'round')} of at most {looks.cap}. {_ROUND}{caveat}"
 
 
-def _says_more(score: MetricComparison, comparison: Comparison) -> bool:
+def says_more(found: MetricComparison, comparison: Comparison) -> bool:
     """Where every score is 0 or 1, its mean is the pass rate again."""
-    means = ((score.baseline_mean, comparison.baseline_rate), (score.arm_mean, comparison.arm_rate))
-    return any(abs((mean or 0) - (rate or 0)) > 1e-9 for mean, rate in means)
+    means = ((found.baseline_mean, comparison.baseline_rate), (found.arm_mean, comparison.arm_rate))
+    return found.metric != "score" or any(abs((mean or 0) - (rate or 0)) > 1e-9 for mean, rate in means)
 
 
 def _price(comparison: Comparison, metrics: Mapping[Metric, MetricComparison]) -> str:
@@ -81,7 +81,7 @@ def sections(summary: Summary) -> Iterator[Block]:
         each
         for found in summary.findings.metrics.values()
         for each, comparison in zip(found, summary.comparisons, strict=True)
-        if each.metric != "score" or summary.questions.metric == "score" or _says_more(each, comparison)
+        if each.metric == summary.questions.metric or says_more(each, comparison)
     ]
     yield from other_outcomes([(each.arm, each) for each in shown], summary.baseline)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from critlab.reports.decisions.findings import other_outcomes, tally_json, with_sentence
+from critlab.reports.decisions.findings import other_outcomes, says_more, tally_json, with_sentence
 from critlab.reports.document import Block, Bullets, Heading, Paragraph, Table
 from critlab.reports.figures import passes, signed_points
 from critlab.results.versus import BASE, ArmChange, RunComparison
@@ -19,7 +19,8 @@ def blocks(found: RunComparison) -> Iterator[Block]:
     yield from (Paragraph(text, "warning") for text in found.warnings)
     for arm in found.arms:
         yield from _tasks(arm, f", in {arm.arm}" if len(found.arms) > 1 else "")
-    yield from other_outcomes([(arm.arm, each) for arm in found.arms for each in arm.metrics.values()], BASE)
+    others = [(arm.arm, each) for arm in found.arms for each in arm.metrics.values() if says_more(each, arm.comparison)]
+    yield from other_outcomes(others, BASE)
     if changes := [f"{arm.arm}: {text}" for arm in found.arms for text in arm.changes]:
         yield Heading(f"What differs from {found.base}")
         yield Bullets(changes)
