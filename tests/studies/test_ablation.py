@@ -1,3 +1,4 @@
+import itertools
 import json
 from dataclasses import replace
 
@@ -115,6 +116,57 @@ def test_answers_already_paid_for_are_reused_and_the_first_run_is_left_as_it_was
     assert after == json.loads(before)
     assert "earns its place" in cli("report", out).stdout
     assert Run.open(out / "ablation").about.baseline == "guided"
+
+
+@pytest.mark.parametrize("out", [(), ("--out", "runs/suite")])
+@pytest.mark.parametrize("steps", itertools.permutations(["run", "ablate", "ablate --rules"]))
+def test_in_any_order_no_answer_is_paid_for_twice(cli, suite, model, report, tmp_path, monkeypatch, steps, out):
+    monkeypatch.chdir(tmp_path)
+    for step in steps:
+        command, before = (*step.split(), suite, *out), len(model.prompts)
+        planned = json.loads(cli(*command, "--dry-run", "--json").stdout)["attempts"]
+        assert (cli(*command).exit_code, len(model.prompts) - before) == (0, planned)
+    assert [cli(*step.split(), suite, *out).exit_code for step in steps] == [0, 0, 0]
+    assert len(model.prompts) == 4 * 15
+    found = report("runs/suite")
+    assert (list(found["arms"]), found["warnings"]) == (["cold", "guided"], [])
+    assert [each["sections"][0]["verdict"] for each in found["ablations"]] == ["earns its place"] * 2
+
+
+def test_an_ablation_with_more_trials_than_the_run_has_had_no_extra_look(cli, ablate, suite, tmp_path):
+    cli("run", suite, "-n", 3, "--out", tmp_path / "run")
+    ablate()
+    assert Run.open(tmp_path / "run/ablation").looks().raises == 0
+    ablate("-n", 6)
+    assert Run.open(tmp_path / "run/ablation").looks().raises == 1
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "paid"), [("suite.yaml", "TASK idle", "Now TASK idle", 20), ("CLAUDE.md", "spare.", "x", 30)]
+)
+def test_a_run_takes_no_answer_from_before_an_edit(cli, suite, model, tmp_path, monkeypatch, file, old, new, paid):
+    monkeypatch.chdir(tmp_path)
+    cli("ablate", suite, "--rules")
+    write_files(suite, {file: (suite / file).read_text().replace(old, new)})
+    model.prompts.clear()
+    said = cli("run", suite).stdout
+    assert len(model.prompts) == paid
+    assert ("not made with this run's set-up (workspace: changes CLAUDE.md)" in said) == (file == "CLAUDE.md")
+
+
+def test_a_run_that_is_refused_leaves_the_ablation_where_it_was(cli, ablate, suite, tmp_path):
+    ablate()
+    write_files(suite, {"CLAUDE.md": RULES + "More."})
+    assert cli("run", suite, "--out", tmp_path / "run").exit_code == 2
+    assert Run.open(tmp_path / "run").about.notes["kind"] == "ablation"
+
+
+@pytest.mark.parametrize("command", ["run", "ablate", "improve"])
+def test_a_doubt_about_the_suites_file_is_in_the_plan_and_is_shown_once(cli, suite, model, tmp_path, command):
+    write_files(suite, {"suite.yaml": SUITE + "instructions: Mend issue #3\n"})
+    arguments = (command, suite, "--out", tmp_path / "run", "--dry-run")
+    assert "takes `#3` for a comment" in json.loads(cli(*arguments, "--json").stdout)["warnings"][0]
+    assert cli(*arguments).output.count("for a comment") == 1
 
 
 def test_answers_to_other_guidance_are_never_reused(cli, suite, model, tmp_path):

@@ -6,24 +6,14 @@ from pathlib import Path
 
 import click
 
+from critlab.cli.suite_options import ChosenSuite, suite_options
 from critlab.lab.options import fraction
-from critlab.lab.output import json_option, print_json
-from critlab.lab.running import (
-    RunSettings,
-    effort_option,
-    model_option,
-    out_option,
-    run_options,
-    sandbox_options,
-    trials_option,
-)
+from critlab.lab.output import print_json
+from critlab.lab.running import RunSettings, out_option, trials_option, with_progress
 
 
 @click.command()
-@click.argument("suite_path", metavar="SUITE", type=click.Path(path_type=Path))
 @out_option
-@model_option
-@effort_option
 @trials_option
 @click.option("--rules", is_flag=True, help="Test single bullets and paragraphs, and not whole sections.")
 @click.option("--screen", is_flag=True, help="Test them all at once, with a random half in each attempt.")
@@ -38,14 +28,10 @@ from critlab.lab.running import (
     help='The effect that has to be ruled out for "no effect shown".',
 )
 @click.option("--arm", metavar="NAME", help="The arm to ablate, if several have guidance.")
-@run_options
-@sandbox_options
-@json_option
+@suite_options
 def command(
-    suite_path: Path,
+    chosen: ChosenSuite,
     out: Path | None,
-    model: str | None,
-    effort: str | None,
     trials: int | None,
     rules: bool,
     screen: bool,
@@ -54,24 +40,21 @@ def command(
     margin: float,
     arm: str | None,
     settings: RunSettings,
-    sandbox: bool,
-    setup_network: bool,
     as_json: bool,
 ) -> None:
     """Find which parts of SUITE's guidance matter, by running its tasks without them.
 
-    Give --out the folder of the suite's run: its answers are reused, and its report gains the result. The same
-    command resumes. With --screen, the trials are a multiple of 4, by default up to 20.
+    Give --out the folder of the suite's run, before or after it: the two share their answers, and its report gains the
+    result. The same command resumes. With --screen, the trials are a multiple of 4, by default up to 20.
     """
     from critlab.reports import ablation as report, run as run_report
     from critlab.reports.shortening import plans
     from critlab.reports.terminal import show
     from critlab.results.summary import summarise
     from critlab.studies.ablation.design import Ablation
-    from critlab.suites.suite import Suite
+    from critlab.studies.ablation.folders import folder_for
 
-    suite = Suite.load(suite_path, sandbox=sandbox, setup_network=setup_network)
-    experiment = suite.experiment(model=model, effort=effort, trials=trials)
+    suite, experiment = chosen.load(trials)
     ablation = Ablation.of(
         experiment, arm=arm, sections=sections, all_tasks=all_tasks, rules=rules, screen=screen, margin=margin
     )
@@ -79,8 +62,9 @@ def command(
         ablation = ablation.with_enough_trials()
     # The suite's usual folder is left free for `critlab run`.
     apart, out = out is None and (rules or screen), out or suite.default_out
-    folder = out / ablation.design.folder_name if apart else ablation.folder(out)
-    plan = ablation.plan(out, folder, retry_na=settings.retry_na)
+    folder = out / ablation.design.folder_name if apart else folder_for(ablation.design, out)
+    ablation = ablation.beside(out, folder)
+    plan = ablation.plan(folder, retry_na=settings.retry_na)
     if settings.dry_run and as_json:
         print_json(plans.ablation_json(ablation, plan))
     else:
@@ -88,8 +72,8 @@ def command(
     if settings.dry_run:
         return
 
-    ablation.reuse(out, folder)
-    run = settings.run(ablation.experiment, folder, show_plan=False)
+    with with_progress(settings, folder) as options:
+        run = ablation.experiment.run_sync(folder, **options)
     if as_json:
         rest = {"trials": ablation.experiment.trials, "warnings": summarise([run]).warnings, "limits": run.about.limits}
         print_json(report.as_json(run, None) | rest)

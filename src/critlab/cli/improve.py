@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from critlab.cli.suite_options import ChosenSuite, suite_options
 from critlab.lab.options import fraction
-from critlab.lab.output import GATE_FAILED, INCOMPLETE, json_option, print_json
-from critlab.lab.running import RunSettings, effort_option, model_option, run_options, sandbox_options, with_progress
+from critlab.lab.output import GATE_FAILED, INCOMPLETE, print_json
+from critlab.lab.running import RunSettings, with_progress
 
 if TYPE_CHECKING:
     from critlab.studies.improvement.result import ImprovementResult
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("suite_path", metavar="SUITE", type=click.Path(path_type=Path))
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
@@ -34,8 +34,6 @@ if TYPE_CHECKING:
     callback=fraction,
     help="The fall in pass rate that the proof must rule out.",
 )
-@model_option
-@effort_option
 @click.option("-n", "--trials", type=click.IntRange(1), help="Attempts at each held-out task, with each version.")
 @click.option(
     "--attempts-per-rule",
@@ -45,21 +43,15 @@ if TYPE_CHECKING:
     help="The most attempts that the search makes without any one rule.",
 )
 @click.option("--arm", metavar="NAME", help="Whose guidance to shorten, if several arms have some.")
-@run_options
-@sandbox_options
-@json_option
+@suite_options
 def command(
-    suite_path: Path,
+    chosen: ChosenSuite,
     out: Path | None,
     margin: float,
-    model: str | None,
-    effort: str | None,
     trials: int | None,
     attempts_per_rule: int,
     arm: str | None,
     settings: RunSettings,
-    sandbox: bool,
-    setup_network: bool,
     as_json: bool,
 ) -> None:
     """Find the rules that SUITE's guidance can do without, and write a patch that takes them out.
@@ -73,15 +65,14 @@ def command(
     from critlab.reports.shortening import improvement as report, plans
     from critlab.reports.terminal import show
     from critlab.studies.improvement.improvement import Improvement
-    from critlab.suites.suite import Suite
 
     def tell(decision: Decision) -> None:
         show([Paragraph(f"{decision.fate} {decision.rule.id}: {decision.why}", "quiet")], stderr=True)
 
-    suite = Suite.load(suite_path, sandbox=sandbox, setup_network=setup_network)
+    suite, experiment = chosen.load(trials)
     out = out or Path(f"{suite.default_out}-shorter")
     improvement = Improvement(
-        suite.experiment(model=model, effort=effort, trials=trials),
+        experiment,
         margin=margin,
         arm=arm,
         attempts_per_rule=attempts_per_rule,

@@ -8,25 +8,14 @@ from pathlib import Path
 
 import click
 
+from critlab.cli.suite_options import ChosenSuite, suite_options
 from critlab.lab.options import fraction
-from critlab.lab.output import json_option
 from critlab.lab.printing import print_report
-from critlab.lab.running import (
-    RunSettings,
-    effort_option,
-    model_option,
-    out_option,
-    run_options,
-    sandbox_options,
-    trials_option,
-)
+from critlab.lab.running import RunSettings, out_option, trials_option
 
 
 @click.command()
-@click.argument("suite_path", metavar="SUITE", type=click.Path(path_type=Path))
 @out_option
-@model_option
-@effort_option
 @trials_option
 @click.option("--task", "task_ids", multiple=True, metavar="ID", help="Run only this task. Can be repeated.")
 @click.option(
@@ -41,22 +30,16 @@ from critlab.lab.running import (
     callback=fraction,
     help="With --until-settled: a difference in pass rate that is too small to matter.  [default: 0.03]",
 )
-@run_options
-@sandbox_options
-@json_option
+@suite_options
 def command(
-    suite_path: Path,
+    chosen: ChosenSuite,
     out: Path | None,
-    model: str | None,
-    effort: str | None,
     trials: int | None,
     task_ids: tuple[str, ...],
     repair: bool,
     until_settled: bool,
     margin: float | None,
     settings: RunSettings,
-    sandbox: bool,
-    setup_network: bool,
     as_json: bool,
 ) -> None:
     """Run every task of SUITE on every arm (the variants that it compares), and show the results.
@@ -65,14 +48,16 @@ def command(
     default in runs/ under the suite's name. If the run stops, repeat the command to resume it.
     """
     from critlab.stats.stopping import Settled
-    from critlab.suites.suite import Suite
+    from critlab.studies.ablation.folders import make_way, sharing
 
     if margin is not None and not until_settled:
         raise click.UsageError("--margin goes with --until-settled.")
     until = None if not until_settled else Settled() if margin is None else Settled(margin)
-    suite = Suite.load(suite_path, sandbox=sandbox, setup_network=setup_network)
-    experiment = suite.experiment(model=model, effort=effort, trials=trials, tasks=task_ids)
-    run = settings.run(experiment, out or suite.default_out, as_json=as_json, repair=repair, until=until)
+    suite, experiment = chosen.load(trials, task_ids)
+    out = out or suite.default_out
+    if not settings.dry_run:
+        make_way(experiment, out)
+    run = settings.run(sharing(experiment, out, out), out, as_json=as_json, repair=repair, until=until)
     print_report([run], as_json=as_json)
     click.echo(f"\nStored in {run.path}.", err=True)
     if sys.argv[1:2] == ["run"] and any(tally.na for tasks in run.grid().values() for tally in tasks.values()):

@@ -19,7 +19,7 @@ from critlab.design.differences import arm_differences, some
 from critlab.design.starts import check_starts
 from critlab.design.task import Task
 from critlab.errors import InputError
-from critlab.experiments import cluster
+from critlab.experiments import cluster, reusing
 from critlab.experiments.budget import Budget
 from critlab.experiments.executor import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Executor, LocalExecutor
 from critlab.experiments.paying import Payments
@@ -78,6 +78,10 @@ class Experiment:
     """JSON of your own, kept with the run."""
     left_for_later: Collection[str] = ()
     """The ids of tasks that belong to the experiment and are not run now, so that no report calls them removed."""
+    reuse_from: Sequence[str | PathLike[str]] = ()
+    """Other runs' folders. An attempt that one has made, with the very same task and arm, is copied from it."""
+    warnings: Sequence[str] = ()
+    """Doubts about the file that it was read from. Its plan lists them."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "tasks", _all_of(Task, self.tasks))
@@ -95,6 +99,8 @@ class Experiment:
         check_starts(self.arms, self.tasks)
         if isinstance(self.limits, str):
             raise InputError("An experiment's limits must be a list of sentences, not one string.")
+        if isinstance(self.reuse_from, str | PathLike):
+            raise InputError(f"An experiment's reuse_from is a list of folders: write [{str(self.reuse_from)!r}].")
 
     @classmethod
     def from_dataset(
@@ -133,7 +139,8 @@ class Experiment:
         self = self._as_begun(out)
         panels, arms = panels_of(self.tasks), {arm.name: arm.record() for arm in self.arms}
         untested = cuts.self_test(panels)
-        warnings = [f"No examples prove the rubric of {some(untested)}."] if untested else []
+        warnings = [*self.warnings]
+        warnings += [f"No examples prove the rubric of {some(untested)}."] if untested else []
         warnings += self._check_parts(panels)
         with Store.reading(Path(out)) if out is not None and holds_run(Path(out)) else nullcontext() as store:
             cut, outage = None, ()
@@ -151,7 +158,8 @@ class Experiment:
             schedule, margin = rounds.at_most(), rounds.looks.margin
             warnings += rounds.warnings()
             estimate = Estimate(store, self._tasks_by_id, panels)
-            attempts = estimate.add_attempts(schedule.first_attempts())
+            paid = reusing.paid_elsewhere(self.reuse_from, rounds)
+            attempts = estimate.add_attempts(job for job in schedule.first_attempts() if job.key not in paid)
             repairs = estimate.add_attempts(schedule.repairs() if repair else ())
             estimate.add_stored_answers(cut.name if cut else "", retry_na=retry_na)
         baseline = arms.pop(self._baseline)
@@ -220,6 +228,7 @@ class Experiment:
                 cut, outage = str(about.cut), frozenset(about.outage)
                 schedule = Schedule(self.tasks, self.arms, self.trials, store, cut, retry_na, outage)
                 (rounds := Rounds(schedule, self._baseline, until)).record()
+                reusing.copy_in(store, self.reuse_from, rounds)
                 payments = Payments(store, Budget.resumed(max_cost, store))
                 watched = [value for arm in self.arms for value in arm.watched]
                 with (

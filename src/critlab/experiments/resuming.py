@@ -150,7 +150,7 @@ def _is_as_shipped(rubric: Mapping[str, Any]) -> bool:
     return rubric.get("scope") == shipped.get("scope") and all(check in rubric["checks"] for check in shipped["checks"])
 
 
-def _asked(task: TaskRecord, *, repaired: bool = False) -> dict[str, Any]:
+def asked(task: TaskRecord, *, repaired: bool = False) -> dict[str, Any]:
     """What a subject sees of a task."""
     return {
         "prompt": task.prompt,
@@ -162,11 +162,11 @@ def _asked(task: TaskRecord, *, repaired: bool = False) -> dict[str, Any]:
 
 
 def _changed_tasks(store: Store, tasks: Sequence[TaskRecord], answered: list[tuple[str, str, bool]]) -> Iterator[str]:
-    asked, repaired = {task for task, _, _ in answered}, {task for task, _, repair in answered if repair}
-    stored = {task.id: task for task in store.tasks() if task.id in asked}
+    begun, repaired = {task for task, _, _ in answered}, {task for task, _, repair in answered if repair}
+    stored = {task.id: task for task in store.tasks() if task.id in begun}
     for task in tasks:
         if task.id in stored and task != stored[task.id]:
-            old, new = (_asked(each, repaired=task.id in repaired) for each in (stored[task.id], task))
+            old, new = (asked(each, repaired=task.id in repaired) for each in (stored[task.id], task))
             yield from (f"task {task.id!r}, {change}" for change in differences(old, store.as_stored(new)))
 
 
@@ -174,9 +174,9 @@ def _refuse_renames(
     store: Store, tasks: Sequence[TaskRecord], answered: Collection[str], left_for_later: Collection[str]
 ) -> None:
     gone = set(answered).difference(left_for_later, (task.id for task in tasks))
-    by_question = {digest(_asked(task)): task.id for task in store.tasks() if task.id in gone} if gone else {}
+    by_question = {digest(asked(task)): task.id for task in store.tasks() if task.id in gone} if gone else {}
     for task in tasks if by_question else ():
-        if task.id not in answered and (old := by_question.get(digest(store.as_stored(_asked(task))))):
+        if task.id not in answered and (old := by_question.get(digest(store.as_stored(asked(task))))):
             raise InputError(
                 f"Task {task.id!r} looks like {old!r} renamed: {store.folder} has answers to the same prompt under "
                 f"that id, and it would count twice. Give it the id {old!r} again, or choose another run folder."

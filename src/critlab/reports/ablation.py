@@ -6,13 +6,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, get_args
 
+from critlab.design.differences import differences
 from critlab.reports.decisions.findings import tally_json
 from critlab.reports.document import Block, Heading, Paragraph, Table, Tone
 from critlab.reports.figures import UNKNOWN, counted, number, p_figure, passes, signed_points, spanned
 from critlab.reports.marked_files import Mark, marked_files
 from critlab.results.run import Run
+from critlab.studies.ablation.folders import ablations_of
+from critlab.studies.ablation.halves import DEALT
 from critlab.studies.ablation.record import Design, is_only_an_ablation
-from critlab.studies.ablation.results import Finding, Worth, ablations_of, findings
+from critlab.studies.ablation.results import Finding, Worth, findings
 
 _ORDER: tuple[Worth, ...] = get_args(Worth)
 _TONES: dict[Worth, Tone] = dict(zip(_ORDER, ("good", "bad", "warning", "plain", "quiet"), strict=True))
@@ -37,6 +40,8 @@ def stored_with(run: Run) -> Iterator[Block]:
         yield from (_title(design), _totals(design, found))
         if missing := each.missing():
             yield Paragraph(f"Incomplete: {missing:,} attempts are missing. Run `critlab ablate` again.", "warning")
+        if changes := _changes(run, each, design):
+            yield Paragraph(f"This ablation was not made with this run's set-up ({'; '.join(changes)}).", "warning")
         yield from _details(each, design, found)
 
 
@@ -59,6 +64,12 @@ def as_json(run: Run, cut: str | None) -> dict[str, Any]:
 
 def _others(run: Run) -> list[Run]:
     return [each for each in ablations_of(run) if each is not run or not is_only_an_ablation(run)]
+
+
+def _changes(run: Run, ablation: Run, design: Design) -> list[str]:
+    """How the arm that was ablated differs from the run's own of that name."""
+    ablated = {name: value for name, value in ablation.arms[0].facets.items() if name != DEALT}
+    return next((differences(arm.facets, ablated) for arm in run.arms if arm.name == design.arm), [])
 
 
 def ranked(found: Sequence[Finding]) -> list[Finding]:

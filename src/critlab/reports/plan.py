@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from critlab.experiments.experiment import Experiment, Plan
 from critlab.reports.document import Block, Bullets, Paragraph
@@ -24,7 +24,7 @@ def blocks(experiment: Experiment, plan: Plan, *, repair: bool = False) -> Itera
             yield Bullets(changes)
         else:
             yield Paragraph(f"critlab can see no difference between {arm} and {baseline}.", "warning")
-    yield from (Paragraph(text, "warning") for text in plan.warnings)
+    yield from new_warnings(experiment, plan.warnings)
     if plan.margin is not None:
         yield Paragraph(
             f"The run stops early once every arm is shown to be better than {baseline}, worse, or within "
@@ -41,3 +41,8 @@ def blocks(experiment: Experiment, plan: Plan, *, repair: bool = False) -> Itera
     if plan.grading_cost:
         cost += f", {'of which' if plan.cost else 'and'} {dollars(plan.grading_cost)} for grading"
     yield Paragraph(f"{work}. Estimated cost: {cost}.")
+
+
+def new_warnings(experiment: Experiment, warnings: Iterable[str]) -> Iterator[Block]:
+    """Those about the suite's file were shown as it was read."""
+    return (Paragraph(text, "warning") for text in warnings if text not in experiment.warnings)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import sqlite3
 from collections.abc import Generator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path, PurePath
 from typing import cast
 
@@ -84,18 +84,7 @@ def reading(folder: Path) -> Generator[sqlite3.Connection]:
 @contextmanager
 def writing(folder: Path) -> Generator[sqlite3.Connection]:
     """The run's one writer. What it has not committed when it ends is dropped."""
-    from filelock import FileLock, Timeout
-
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file, and a run is a folder: choose another path.")
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / _LOCK_NAME).acquire(timeout=0)
-    except Timeout:
-        raise StoreError(
-            f"Another critlab is writing to {folder}: wait for it to end, or choose another folder."
-        ) from None
-    with lock, _connected(folder, create=True) as db:
+    with _lock(folder), _connected(folder, create=True) as db:
         formatted = _is_formatted(db, folder)
         db.execute("PRAGMA journal_mode = WAL")
         # A commit then reaches the operating system, and `sync` takes it to the disk without holding up the run.
@@ -114,6 +103,15 @@ def writing(folder: Path) -> Generator[sqlite3.Connection]:
         yield db
 
 
+def move(folder: Path, to: Path) -> None:
+    """Give a run another folder. Wherever this is killed, the run is whole in one of the two."""
+    with _lock(folder), _lock(to):
+        with _connected(folder) as db:
+            # This folds the log into the file, and fails if another program has it open.
+            db.execute("PRAGMA journal_mode = DELETE")
+        (folder / FILE_NAME).replace(to / FILE_NAME)
+
+
 def sync(folder: Path) -> None:
     """Force every commit so far to the disk. It uses no connection, so any thread may call it."""
     try:
@@ -129,6 +127,20 @@ def damaged(folder: Path, cause: object) -> StoreError:
         f"{folder / FILE_NAME} is damaged ({cause}), and was left as it is. Restore it from a copy or an export, "
         "or salvage its answers with the sqlite3 program's `.recover`."
     )
+
+
+def _lock(folder: Path) -> AbstractContextManager[object]:
+    from filelock import FileLock, Timeout
+
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, and a run is a folder: choose another path.")
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        return FileLock(folder / _LOCK_NAME).acquire(timeout=0)
+    except Timeout:
+        raise StoreError(
+            f"Another critlab is writing to {folder}: wait for it to end, or choose another folder."
+        ) from None
 
 
 @contextmanager

@@ -106,6 +106,7 @@ class Suite:
             baseline=self.baseline,
             limits=self.limits,
             left_for_later=[task for task in known if tasks and task not in tasks],
+            warnings=self.warnings,
         )
 
     def _for_each_arm(self, what: str, asked: str | None, own: list[str | None]) -> list[str | None]:

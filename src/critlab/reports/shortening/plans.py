@@ -12,6 +12,7 @@ from critlab.design.differences import some
 from critlab.experiments.experiment import Plan
 from critlab.reports.document import Block, Paragraph, Table
 from critlab.reports.figures import counted, dollars, estimate
+from critlab.reports.plan import new_warnings
 from critlab.stats.margins import fewest_pairs, pairs_to_prove
 from critlab.studies.ablation.design import Ablation
 from critlab.studies.ablation.results import hopeless, trials_needed
@@ -30,7 +31,7 @@ def of_ablation(ablation: Ablation, plan: Plan, *, listed: bool = False) -> Iter
     yield Paragraph(f"{how}: {counted(tasks, 'task')}, {counted(trials, 'trial')} each, on {model}.", "strong")
     cost = estimate(plan.cost)
     yield Paragraph(f"{counted(plan.attempts, 'attempt')} to make{_paid(plan.stored)}. Estimated cost: {cost}.")
-    yield from (Paragraph(text, "warning") for text in plan.warnings)
+    yield from new_warnings(experiment, plan.warnings)
     if lost := hopeless(design, tasks, trials):
         yield Paragraph(
             f"{counted(trials, 'trial')} could never show an effect for {len(lost)} of the "
@@ -77,7 +78,9 @@ def of_improvement(improvement: Improvement, plan: ImprovementPlan) -> Iterator[
     )
     for why, count in Counter(plan.untested.values()).most_common():
         ids = [id for id, own in plan.untested.items() if own == why]
-        yield Paragraph(f"{counted(count, 'rule')} will stay, each since {why}: {some(ids)}.", "quiet")
+        yield Paragraph(
+            f"{counted(count, 'rule')} will stay, {'each ' * (count > 1)}since {why}: {some(ids)}.", "quiet"
+        )
     if plan.problem:
         return
     varies = plan.most_attempts > plan.attempts
@@ -88,7 +91,7 @@ def of_improvement(improvement: Improvement, plan: ImprovementPlan) -> Iterator[
         f"{'About ' * varies}{counted(plan.attempts, 'attempt')} to make{more}{_paid(plan.stored)}. "
         f"Estimated cost: {cost}."
     )
-    yield from (Paragraph(text, "warning") for text in plan.warnings)
+    yield from new_warnings(improvement.experiment, plan.warnings)
     if plan.attempts and (needed := math.ceil(pairs_to_prove(improvement.margin, 0.9) / len(plan.held_out))) > trials:
         yield Paragraph(
             f"So few held-out attempts can prove the margin only if nearly all of them agree. If each task passes nine "

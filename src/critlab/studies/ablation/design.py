@@ -1,4 +1,4 @@
-"""Sets an ablation up: its arms, its folder, and the answers that it need not pay for again."""
+"""Sets an ablation up: the parts that it tests, its arms and its plan."""
 
 from __future__ import annotations
 
@@ -11,15 +11,14 @@ from critlab.design import guidance
 from critlab.design.arm import Arm
 from critlab.design.outline import Section
 from critlab.errors import InputError
-from critlab.experiments import resuming
 from critlab.experiments.experiment import Experiment, Plan, narrowed
-from critlab.results.run import Run
+from critlab.experiments.resuming import check_unchanged
 from critlab.stats.margins import check_margin
 from critlab.store.database import holds_run
-from critlab.store.records import Attempt, Key
 from critlab.store.store import Store
+from critlab.studies.ablation.folders import sharing
 from critlab.studies.ablation.halves import BLOCK, Halves
-from critlab.studies.ablation.record import DEFAULT_MARGIN, HALVES, Design, arm_without, is_ablation
+from critlab.studies.ablation.record import DEFAULT_MARGIN, HALVES, Design, arm_without
 from critlab.studies.ablation.results import trials_needed
 from critlab.studies.guided_arm import GuidedArm
 
@@ -85,55 +84,18 @@ class Ablation:
         trials = min(_MOST_TRIALS, max(needed, BLOCK * (_SCREEN_ATTEMPTS // (BLOCK * tasks))))
         return replace(self, experiment=replace(self.experiment, trials=max(trials, self.experiment.trials)))
 
-    def folder(self, out: Path) -> Path:
-        """Where the ablation is stored. Inside another run, its arms would change that run's corrected figures."""
-        own = out / self.design.folder_name
-        if not holds_run(out):
-            return own if holds_run(own) else out
-        return out if is_ablation(run := Run.open(out)) and Design.of(run).folder_name == own.name else own
+    def beside(self, out: Path, folder: Path) -> Ablation:
+        """The ablation for `folder`, with the answers that `out` has. A run there must be of the same guidance."""
+        experiment = self.experiment
+        if folder != out and not self.design.screen and holds_run(out):
+            with Store.reading(out) as store:
+                tasks = [task.record() for task in experiment.tasks]
+                check_unchanged(store, tasks, [self.full.record()], experiment.left_for_later)
+        return replace(self, experiment=sharing(experiment, out, folder))
 
-    def plan(self, out: Path, folder: Path, *, retry_na: bool = False) -> Plan:
-        """The work that is left in `folder`, once the answers in `out` are reused. Nothing is spent or written."""
+    def plan(self, folder: Path, *, retry_na: bool = False) -> Plan:
         plan = self.experiment.plan(folder, retry_na=retry_na)
-        reused = sum(not (retry_na and attempt.answer.na_reason) for attempt in self._reusable(out, folder))
-        left = plan.attempts - reused
-        cost = plan.cost and plan.cost * left / plan.attempts
-        return replace(
-            plan, attempts=left, stored=plan.stored + reused, cost=cost, warnings=[*plan.warnings, *self.warnings]
-        )
-
-    def reuse(self, out: Path, folder: Path) -> None:
-        """Copy in the answers that the A/B run in `out` has already paid for."""
-        if attempts := list(self._reusable(out, folder, transcripts=True)):
-            tasks, arms = [task.record() for task in self.experiment.tasks], [self.full.record()]
-            with Store.writing(folder) as store, Store.reading(out) as source:
-                resuming.check_unchanged(store, tasks, arms, self.experiment.left_for_later)
-                store.put_tasks(tasks)
-                store.put_arms(arms)
-                for attempt in attempts:
-                    if not store.has(key := Key(attempt.task, attempt.arm, attempt.trial)):
-                        stored, _ = store.add_answer(key, attempt.answer, attempt.created)
-                        for grade in source.grades(attempt.key):
-                            store.add_grade(stored, grade)
-
-    def _reusable(self, out: Path, folder: Path, *, transcripts: bool = False) -> Iterator[Attempt]:
-        """The full arm's first attempts that the A/B run has, and the ablation lacks."""
-        if folder == out or self.design.screen or not holds_run(out):
-            return
-        with Store.reading(out) as store:
-            resuming.check_unchanged(
-                store,
-                [task.record() for task in self.experiment.tasks],
-                [self.full.record()],
-                self.experiment.left_for_later,
-            )
-        trials = range(1, self.experiment.trials + 1)
-        wanted = {(task.id, self.full.name, trial) for task in self.experiment.tasks for trial in trials}
-        if holds_run(folder):
-            wanted -= {(attempt.task, attempt.arm, attempt.trial) for attempt in Run.open(folder).attempts()}
-        for attempt in Run.open(out).attempts(transcripts=transcripts):
-            if not attempt.repair and (attempt.task, attempt.arm, attempt.trial) in wanted:
-                yield attempt
+        return replace(plan, warnings=[*plan.warnings, *self.warnings])
 
 
 def _chosen(covered: guidance.Coverage, names: Sequence[str], *, rules: bool) -> list[Section]:

@@ -13,6 +13,8 @@ from critlab.subjects.workspaces.workspace import Workspace
 
 BLOCK = 4
 """A part is in exactly half of every four trials of a task, so more trials can be added later."""
+DEALT = "random_halves_of"
+"""The setting of a screen's arm that lists the parts."""
 
 _HANDS = list(itertools.combinations(range(BLOCK), BLOCK // 2))
 
@@ -38,4 +40,4 @@ class Halves:
         return cutting.without(workspace, *lacking)
 
     def describe(self) -> dict[str, Any]:
-        return {"random_halves_of": list(self.parts)}
+        return {DEALT: list(self.parts)}

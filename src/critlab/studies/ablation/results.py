@@ -13,10 +13,9 @@ from critlab.stats.comparison import Comparison, compare_slices
 from critlab.stats.margins import interval_on_these_tasks
 from critlab.stats.significance import ALPHA, holm, smallest_p
 from critlab.stats.tallies import Grid, Tally, paired
-from critlab.store.database import holds_run
 from critlab.store.records import Attempt
 from critlab.studies.ablation.halves import BLOCK, block_of, is_dealt
-from critlab.studies.ablation.record import HALVES, KIND, Design, arm_without, is_ablation, parts_tested_by
+from critlab.studies.ablation.record import HALVES, Design, arm_without, parts_tested_by
 from critlab.studies.parts import Part, unopened, verdicts_of
 
 Worth = Literal["earns its place", "hurts", "no effect shown", "inconclusive", "untested"]
@@ -45,12 +44,6 @@ class Finding:
     def effect(self) -> float | None:
         """What the part adds to the pass rate."""
         return self.comparison.difference if self.comparison else None
-
-
-def ablations_of(run: Run) -> list[Run]:
-    """The run itself if it is an ablation, and those that are stored in its folder."""
-    inside = (Run.open(folder) for folder in sorted(run.path.glob(f"{KIND}*")) if holds_run(folder))
-    return list(filter(is_ablation, (run, *inside)))
 
 
 def findings(run: Run, cut: str | None = None) -> list[Finding]:
