@@ -11,6 +11,8 @@ import pytest
 import yaml
 
 from critlab import Answer, Arm, Change, Experiment, Suite
+from critlab.suites.drafting.brief import Brief
+from critlab.suites.drafting.drafter import Drafter
 from support.drafts import FETCH, PING, WEB, WEB_RULE, draft
 from support.editing import commit, needs_sandbox
 from support.folders import write_files
@@ -79,6 +81,55 @@ def test_a_task_that_keeps_naming_its_fix_is_never_written(model, cli):
 
 def test_the_number_of_tasks_is_an_option(model, cli):
     assert fates(cli(*DRAFT, "--tasks-per-rule", 1, "--json"))[WEB_ID]["tasks"] == 1
+
+
+def prompts():
+    return {task.id: task.prompt for task in Suite.load(SUITE).tasks}
+
+
+def test_raising_the_number_of_tasks_pays_only_for_the_new_ones_and_keeps_the_old(model, cli):
+    spare, more = "Send this form to our API.", ["Upload a photo to the site.", "Get the weather from a service."]
+    model.drafts |= {"httpx": [WEB | {"tasks": [FETCH, PING, spare]}], "rude": [FACT]}
+    cli(*DRAFT)
+    first = prompts()
+    model.asked.clear()
+    assert (cli(*DRAFT, "--tasks-per-rule", 3).exit_code, model.asked) == (0, [])
+    assert list(prompts().values()) == [FETCH, PING, spare]
+
+    model.drafts["httpx"] = [{"tasks": [PING, "Call it with httpx.", "Odd \x08 one out."]}, {"tasks": more}]
+    plan = json.loads(cli(*DRAFT, "--tasks-per-rule", 5, "--dry-run", "--json").stdout)
+    assert (plan["attempts"], plan["stored"]) == (1, 3)
+    for count in (5, 5, 4):
+        assert cli(*DRAFT, "--tasks-per-rule", count).exit_code == 0
+        assert list(prompts().values()) == [FETCH, PING, spare, *more][:count]
+    assert len(model.asked) == 2 and FETCH in model.asked[0]
+    assert (cli(*DRAFT).exit_code, prompts(), len(model.asked)) == (0, first, 2)
+
+
+def test_a_failed_request_for_more_tasks_keeps_the_draft_and_can_be_retried(model, cli):
+    model.drafts["rude"] = [FACT]
+    cli(*DRAFT)
+    model.drafts["httpx"] = [Reply(status=400)]
+    assert "add --retry-na" in cli(*DRAFT, "--tasks-per-rule", 3).stdout
+    assert len(prompts()) == 2
+    model.drafts["httpx"] = [{"tasks": ["Upload a photo to the site."]}]
+    assert fates(cli(*DRAFT, "--tasks-per-rule", 3, "--retry-na", "--json"))[WEB_ID]["tasks"] == 3
+
+
+def test_more_tasks_for_one_rule_never_take_the_ids_of_anothers(model, cli):
+    write_files(Path(), {"CLAUDE.md": f"# One\n\n{WEB_RULE}\n\n# Two\n\n{WEB_RULE}\n"})
+    cli(*DRAFT, "--tasks-per-rule", 1)
+    first = prompts()
+    cli(*DRAFT)
+    assert first.items() < prompts().items()
+
+
+def test_drafts_that_are_stored_keep_their_arm():
+    assert Drafter("test", Brief(2, edit=False, suffix=".py")).arm_name(2) == "drafter-7ffd3dfa"
+
+
+def test_a_check_that_reaches_no_other_task_says_how_it_can(model, cli):
+    assert "add its rule to that task's `sections`" in cli(*DRAFT).stdout
 
 
 @pytest.mark.parametrize(("name", "cost"), [("local", "$0."), ("anthropic:claude-sonnet-4-5", "$0.")])

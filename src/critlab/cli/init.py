@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from critlab.lab.output import GATE_FAILED, json_option, print_json
-from critlab.lab.running import RunSettings, run_options, sandbox_options
+from critlab.lab.running import RunSettings, run_options, sandbox_options, with_progress
 
 if TYPE_CHECKING:
     from critlab.reports.document import Block
@@ -46,7 +46,10 @@ _TEST_COMMAND = "python -m pytest -q {tests}"
 @click.option("--setup", metavar="COMMAND", help="What --from-commits runs first, such as `pip install -e .`.")
 @click.option("--draft", is_flag=True, help="Have a model draft a check and tasks for each rule.")
 @click.option(
-    "--tasks-per-rule", type=click.IntRange(1, 20), metavar="N", help="How many --draft asks for.  [default: 2]"
+    "--tasks-per-rule",
+    type=click.IntRange(1, 20),
+    metavar="N",
+    help="How many --draft asks for. Raise it later to add more.  [default: 2]",
 )
 @click.option(
     "--edit/--no-edit",
@@ -118,10 +121,8 @@ def command(
 def _draft(job: Drafting, settings: RunSettings, as_json: bool) -> None:
     from critlab.reports import drafting as report
     from critlab.reports.terminal import show
-    from critlab.results.summary import summarise
 
-    experiment, store = job.experiment, job.folder.store
-    plan = experiment.plan(store, retry_na=settings.retry_na)
+    plan = job.plan(retry_na=settings.retry_na)
     announcement = [*report.plan_blocks(job, plan), *_left_out(job.ground.scaffold)]
     if settings.dry_run:
         if as_json:
@@ -130,14 +131,16 @@ def _draft(job: Drafting, settings: RunSettings, as_json: bool) -> None:
             show([*report.rules_found(job), *announcement])
         return
     show(announcement, stderr=True)
-    run = settings.run(experiment, store, show_plan=False)
-    suite, cost = job.write(run), summarise([run]).arms[experiment.arms[0].name].paid.cost.total
+    if job.experiment:
+        with with_progress(settings, job.folder.store) as options:
+            job.experiment.run_sync(job.folder.store, **options)
+    suite = job.write()
     if as_json:
-        print_json(report.result_json(job, suite, cost) | (_mined_json(suite.mined) if suite.mined else {}))
+        print_json(report.result_json(job, suite) | (_mined_json(suite.mined) if suite.mined else {}))
     else:
         show(_mining_notes(suite.mined) if suite.mined else ())
         show(_arm_notes(job.ground.scaffold) if suite.path and not job.drafter.brief.edit else ())
-        show(report.result_blocks(job, suite, cost))
+        show(report.result_blocks(job, suite))
     sys.exit(0 if suite.path else GATE_FAILED)
 
 

@@ -39,26 +39,33 @@ def plan_json(job: Drafting, plan: Plan) -> dict[str, Any]:
     return {"model": job.drafter.model, "edit": job.drafter.brief.edit, **work, "rules": rules}
 
 
-def result_blocks(job: Drafting, suite: DraftedSuite, cost: float | None) -> Iterator[Block]:
+def result_blocks(job: Drafting, suite: DraftedSuite) -> Iterator[Block]:
     usable = [(each.rule, each.usable) for each in suite.rules if each.usable]
     live = [found for _, found in usable if is_live(found)]
     tasks = counted(sum(len(found.tasks) for found in live), "model-written task")
     wrote = f"Wrote {suite.path}, with {tasks} for {len(live)} of {counted(len(suite.rules), 'rule')}."
     headline = wrote if suite.path else "No rule got a task that can run, so no suite was written."
-    yield Paragraph(f"{headline} Drafting cost {'an unknown amount' if cost is None else dollars(cost)}.", "strong")
+    cost = "an unknown amount" if suite.cost is None else dollars(suite.cost)
+    yield Paragraph(f"{headline} Drafting cost {cost}.", "strong")
     if usable:
         rows = [
             [rule.id, f.draft.check, str(len(f.tasks)), "yes" if f.rubric and f.rubric.when else "no"]
             for rule, f in usable
         ]
         yield Table(["rule", "check", "tasks", "on other tasks too"], rows)
+    if not all(found.rubric and found.rubric.when for _, found in usable):
+        yield Paragraph(
+            "Only a rubric with a `when` can tell which other answers it bears on. To have any other check grade "
+            "another task, add its rule to that task's `sections`; `critlab run --dry-run` then says what it costs.",
+            "quiet",
+        )
     if untested := [f"{each.rule.id}: {why}" for each in suite.rules if (why := each.why_untested)]:
         yield Heading("Rules that no task tests")
         yield Bullets(untested)
     if commands := suite.path and len(usable) - len(live):
         yield Paragraph(f"\n{counted(commands, 'drafted command')} left commented out, for you to read.", "warning")
-    if any(each.found is None for each in suite.rules):
-        yield Paragraph("\nTo ask again where the model gave no draft, add --retry-na to the same command.", "warning")
+    if any(each.error for each in suite.rules):
+        yield Paragraph("\nTo ask again where the model gave no reply, add --retry-na to the same command.", "warning")
     if lone := suite.path and sum(len(found.tasks) < 2 for found in live):
         yield Paragraph(f"\n{counted(lone, 'rule')} got one task, and `critlab improve` cuts none with under two.")
     if suite.path:
@@ -66,7 +73,7 @@ def result_blocks(job: Drafting, suite: DraftedSuite, cost: float | None) -> Ite
         yield Paragraph(f"\nNext: read the suite and mend it, then run `critlab run {folder} --model MODEL --dry-run`.")
 
 
-def result_json(job: Drafting, suite: DraftedSuite, cost: float | None) -> dict[str, Any]:
+def result_json(job: Drafting, suite: DraftedSuite) -> dict[str, Any]:
     rules = [
         {
             "id": each.rule.id,
@@ -76,5 +83,5 @@ def result_json(job: Drafting, suite: DraftedSuite, cost: float | None) -> dict[
         }
         for each in suite.rules
     ]
-    about = {"model": job.drafter.model, "edit": job.drafter.brief.edit, "cost": cost}
+    about = {"model": job.drafter.model, "edit": job.drafter.brief.edit, "cost": suite.cost}
     return {"path": suite.path and str(suite.path), **about, "rules": rules}

@@ -28,7 +28,8 @@ def blocks(summary: Summary) -> Iterator[Block]:
     yield Paragraph(
         "How many answers followed each rule, out of the graded ones that it applied to, with a 95% interval for these "
         "tasks. A result uses the tasks where the rule applied in both arms, and is corrected for the number of rules. "
-        "A rule that applied to no answer is not listed.",
+        "A critic, a command or a rubric with no `when` applies only to the tasks that name its rule. A rule that "
+        "applied to no answer is not listed.",
         "quiet",
     )
 

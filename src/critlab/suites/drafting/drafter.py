@@ -1,10 +1,9 @@
-"""Drafting as an experiment: each rule is a task, and the one arm is a model under `Reflect`."""
+"""The subject of a drafting run, which is a model under `Reflect`, and what it makes of a rule."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,18 +15,13 @@ from critlab.core.calls import prepare_model
 from critlab.core.digests import digest
 from critlab.core.pricing import estimate_cost
 from critlab.core.subject import Request
-from critlab.design.arm import Arm
 from critlab.design.guidance import Section
-from critlab.design.task import Task
-from critlab.experiments.experiment import Experiment
 from critlab.local.model import choose_model
-from critlab.results.run import Run
 from critlab.subjects.agent import ask
 from critlab.subjects.choose import checked_model
 from critlab.suites.drafting.brief import Brief, Draft
 from critlab.suites.drafting.review import Review, Reviewed
 
-_LONGEST_RULE = 4000
 _BULLET = re.compile(r"\A\s*(?:[-*+]|\d+[.)])\s+")
 
 
@@ -44,30 +38,43 @@ class Drafter:
         model = checked_model(self.model)
         return model if isinstance(model, str) else f"local:{model.model_name}"
 
+    def arm_name(self, tasks: int) -> str:
+        """That of this model's arm when it drafts so many tasks a rule. Any change of the brief makes a new one."""
+        return f"drafter-{digest(self._settings(replace(self.brief, tasks=tasks)))[:8]}"
+
     async def prepare(self) -> None:
         await prepare_model(self._agent.model)
 
     async def answer(self, request: Request) -> Answer:
-        reflect = Reflect(Review(request.data, self.brief), max_drafts=self.brief.max_drafts)
-        return await ask(self._agent, request.prompt, capabilities=[reflect])
+        review = self._review(request)
+        return await ask(
+            self._agent,
+            request.prompt,
+            instructions=None if review.earlier else self.brief.instructions,
+            output_type=self.brief.schema(review.earlier),
+            capabilities=[Reflect(review, max_drafts=self.brief.max_drafts)],
+        )
 
     def describe(self) -> dict[str, Any]:
-        return {"model": self.full_name, "instructions": self.brief.instructions}
+        return self._settings(self.brief)
 
     def estimate(self, request: Request) -> float | None:
         """As if every rule took all of its drafts."""
         once = estimate_cost(self.full_name, self.brief.instructions + request.prompt)
         return once and self.brief.max_drafts * once
 
+    def _settings(self, brief: Brief) -> dict[str, Any]:
+        return {"model": self.full_name, "instructions": brief.instructions}
+
+    def _review(self, request: Request) -> Review:
+        if isinstance(request.data, str):
+            return Review(request.data, self.brief)
+        return Review(request.data["rule"], self.brief, Draft(**request.data["draft"]))
+
     @cached_property
-    def _agent(self) -> Agent[Any, Draft]:
-        return Agent(
-            choose_model(self.model),
-            name="drafter",
-            instructions=self.brief.instructions,
-            output_type=self.brief.schema(),
-            model_settings=ModelSettings(temperature=0.5) if self.brief.terse else None,
-        )
+    def _agent(self) -> Agent[Any, Any]:
+        settings = ModelSettings(temperature=0.5) if self.brief.terse else None
+        return Agent(choose_model(self.model), name="drafter", model_settings=settings)
 
 
 @dataclass(frozen=True)
@@ -78,6 +85,7 @@ class DraftedRule:
     found: Reviewed | None
     """None if the model gave no draft."""
     error: str | None = None
+    """Why the last request for a draft, or for more tasks, got no reply."""
 
     @property
     def usable(self) -> Reviewed | None:
@@ -101,31 +109,3 @@ def opening(rule: Section, characters: int) -> str:
     """The start of the rule, on one line."""
     text = " ".join(words_of(rule).split())
     return text if len(text) <= characters else f"{text[: characters - 1]}…"
-
-
-def experiment_for(rules: Sequence[Section], drafter: Drafter) -> Experiment:
-    """Arms and tasks are named by what they hold, so that after any edit only what is new is paid for."""
-    tasks = {task.id: task for task in (_task(rule, drafter.brief) for rule in rules)}
-    return Experiment([*tasks.values()], [Arm(_arm(drafter), drafter)], trials=1, name="drafts")
-
-
-def drafts_in(run: Run, rules: Sequence[Section], drafter: Drafter) -> list[DraftedRule]:
-    answers = {attempt.task: attempt.answer for attempt in run.attempts() if attempt.arm == _arm(drafter)}
-
-    def drafted(rule: Section) -> DraftedRule:
-        task = _task(rule, drafter.brief)
-        if (answer := answers[task.id]).na_reason:
-            return DraftedRule(rule, None, answer.error or answer.na_reason)
-        return DraftedRule(rule, Review(task.data, drafter.brief).of(answer.text))
-
-    return list(map(drafted, rules))
-
-
-def _arm(drafter: Drafter) -> str:
-    return f"drafter-{digest(drafter.describe())[:8]}"
-
-
-def _task(rule: Section, brief: Brief) -> Task:
-    text = words_of(rule)[:_LONGEST_RULE]
-    prompt = f"Rule: {text}" if rule.title == rule.file else f"Under the heading: {rule.title}\nRule: {text}"
-    return Task(f"rule-{digest(prompt)[:12]}", prompt, Review(text, brief), data=text)

@@ -13,7 +13,7 @@ from critlab.errors import InputError
 from critlab.judges.rubrics.checks import Check
 from critlab.judges.rubrics.rubric import Rubric
 from critlab.judges.rubrics.selftest import excerpt
-from critlab.suites.drafting.brief import EXAMPLES, Brief, Draft
+from critlab.suites.drafting.brief import EXAMPLES, Brief, Draft, MoreTasks
 from critlab.suites.drafting.phrases import SCOPES, PhraseCheck, code_spans, pattern_for
 
 _ALIKE = 0.9
@@ -51,6 +51,8 @@ class Review:
 
     rule: str
     brief: Brief
+    earlier: Draft | None = None
+    """The draft that a reply adds tasks to, where it is not a draft itself."""
 
     name: ClassVar = "review"
     version: ClassVar = "1"
@@ -67,7 +69,9 @@ class Review:
         return Verdict("fail", score=score, checks=checks)
 
     def of(self, text: str) -> Reviewed:
-        draft = Draft.model_validate_json(text)
+        return self.of_draft(with_more_tasks(self.earlier, text) if self.earlier else Draft.model_validate_json(text))
+
+    def of_draft(self, draft: Draft) -> Reviewed:
         written = (draft.note, draft.when, *draft.must, *draft.must_not, *draft.good, *draft.bad, *draft.tasks)
         if any(map(_CONTROL.search, written)):
             return Reviewed(draft, check_problem="It holds a control character. Write a backslash as two.")
@@ -140,6 +144,12 @@ class Review:
         if _WORD.search(self.rule):
             copied = Rubric([Check(not_copied_from=self.rule, max_copied=0)]).grade(task)
             yield from (check.evidence for check in copied.failed_checks if check.evidence)
+
+
+def with_more_tasks(draft: Draft, reply: str) -> Draft:
+    """A task with a control character is left out, since it would void the draft that it is added to."""
+    added = (task for task in MoreTasks.model_validate_json(reply).tasks if not _CONTROL.search(task))
+    return draft.model_copy(update={"tasks": [*draft.tasks, *added]})
 
 
 def _sides(rule: str) -> tuple[list[str], list[str]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from critlab.core.answer import Answer
 from critlab.core.digests import digest
@@ -20,6 +21,15 @@ from critlab.suites.drafting.review import Review, with_more_tasks
 
 _LONGEST_RULE = 4000
 _ADDS_TO = "adds to"
+
+
+class _SoFar(NamedTuple):
+    draft: Draft
+    """With every task that was added to it."""
+    asked: int
+    """The most tasks that it was to have."""
+    key: str
+    """What the requests for more tasks call it."""
 
 
 @dataclass(frozen=True)
@@ -46,16 +56,16 @@ class StoredDrafts:
         return stored
 
     def drafted(self, rule: Section) -> DraftedRule:
-        if found := self._draft(rule):
-            return DraftedRule(rule, self._review(rule).of_draft(found[0]))
-        answer = self._answers[_id(rule)][self.drafter.brief.tasks]
-        return DraftedRule(rule, None, answer.error or answer.na_reason)
+        found = self._draft(rule)
+        last = self._answers[found.key if found else _id(rule)].get(self.drafter.brief.tasks)
+        error = (last.error or last.na_reason) if last and last.na_reason else None
+        return DraftedRule(rule, self._review(rule).of_draft(found.draft) if found else None, error)
 
     def due(self, rule: Section) -> Task | None:
         """A draft, or more tasks for one whose check is sound; None if neither is wanted."""
         review, brief = self._review(rule), self.drafter.brief
         if (found := self._draft(rule)) is None:
-            return Task(_id(rule), _prompt(rule), review, data={"rule": review.rule}["rule"])
+            return Task(_id(rule), _prompt(rule), review, data=review.rule)
         draft, asked, key = found
         if asked >= brief.tasks:
             return None
@@ -63,12 +73,11 @@ class StoredDrafts:
         if draft.check == "none" or so_far.check_problem or len(so_far.tasks) == brief.tasks:
             return None
         earlier = draft.model_copy(update={"tasks": so_far.tasks})
-        prompt, data = brief.for_more_tasks(_prompt(rule), earlier), [review.rule, earlier.model_dump_json()]
-        judge = Review(review.rule, brief, earlier)
+        prompt, judge = brief.for_more_tasks(_prompt(rule), earlier), Review(review.rule, brief, earlier)
+        data = {"rule": review.rule, "draft": earlier.model_dump()}
         return Task(f"more-{digest([prompt, data, key])[:12]}", prompt, judge, data=data, tags={_ADDS_TO: key})
 
-    def _draft(self, rule: Section) -> tuple[Draft, int, str] | None:
-        """The draft with every task added since, the most that were asked for, and what names it in those requests."""
+    def _draft(self, rule: Section) -> _SoFar | None:
         if not (drafts := self._given(_id(rule))):
             return None
         asked = self.drafter.brief.tasks if self.drafter.brief.tasks in drafts else max(drafts)
@@ -76,7 +85,7 @@ class StoredDrafts:
         added = self._given(key)
         for count in sorted(added):
             draft = with_more_tasks(draft, added[count])
-        return draft, max([asked, *added]), key
+        return _SoFar(draft, max([asked, *added]), key)
 
     def _given(self, key: str) -> dict[int, str]:
         return {count: answer.text for count, answer in self._answers[key].items() if not answer.na_reason}

@@ -23,7 +23,7 @@ critlab run .             tells which rules were followed with the guidance and 
 """
 _RULES = """\
 A rule's check grades the tasks that have its id in their `sections`. With a `when`, it also grades any other answer in
-which that pattern matches.
+which that pattern matches. A critic or a command has no `when`: to have it grade another task, add the id to that task.
 """
 _COMMAND = "The model wrote a command. Read it; to use it, uncomment this rule and its tasks below."
 _LONGEST_CLUE = 500
@@ -78,10 +78,13 @@ def _tasks(usable: Sequence[tuple[Section, Reviewed]]) -> Iterator[str]:
     used = Counter[str]()
     for rule, found in usable:
         name = "-".join(re.findall(r"\w+", rule.id.rpartition("/")[2][-_LONGEST_ID:])) or "rule"
-        entries: list[dict[str, str]] = []
-        for prompt in found.tasks:
-            used[name] += 1
-            entries.append({"id": f"{name}-{used[name]}", "prompt": prompt, "sections": rule.id, "clue": _clue(rule)})
+        used[name] += 1
+        # Rules that open alike are numbered apart, so that more tasks for the one never shift the ids of the other's.
+        stem = f"{name}.{used[name]}" if used[name] > 1 else name
+        entries = [
+            {"id": f"{stem}-{number}", "prompt": prompt, "sections": rule.id, "clue": _clue(rule)}
+            for number, prompt in enumerate(found.tasks, 1)
+        ]
         yield as_yaml(entries) if is_live(found) else as_comment(as_yaml(entries))
 
 
