@@ -1,6 +1,7 @@
 """The walls around a command, tried on files and listeners that each test sets up."""
 
 import asyncio
+import os
 import socket
 from contextlib import asynccontextmanager
 
@@ -173,6 +174,21 @@ async def test_set_up_runs_once_for_arms_that_differ_in_guidance_and_its_python_
 
     cold, again, guided = await asyncio.gather(seen(FILES), seen(FILES), seen({**FILES, "CLAUDE.md": b""}))
     assert cold == again == guided.replace("CLAUDE.md\n", "") != guided
+
+
+@pytest.mark.parametrize(("setup", "times"), [("echo . >made", 1), ("cat docs/*.md >made", 3)])
+async def test_versions_of_any_guidance_share_a_set_up_that_does_not_read_it(setup, times, capsys, tmp_path):
+    os.utime(probe := write_files(tmp_path, {"a": "a"}) / "a", (0, 0))
+    if not (probe.read_text() and probe.stat().st_atime):
+        pytest.skip("this disk does not record when a file is read")
+
+    async def seen(version):
+        async with copy_of({**FILES, "docs/rules.md": f"{version}\n".encode()}, setup=setup) as copy:
+            return (await shell(copy, "cat docs/rules.md made; git status -s")).stdout.split()
+
+    found = await asyncio.gather(*map(seen, "abc"))
+    assert found == [[version, "." if times == 1 else version, "??", "made"] for version in "abc"]
+    assert capsys.readouterr().err.count("Setting up") == times
 
 
 @pytest.mark.parametrize("path", ["../x", "/x", ".git/hooks/x", "a/.GIT/x", "a\\..\\..\\x"])

@@ -7,12 +7,14 @@ from __future__ import annotations
 
 import asyncio
 import atexit
+import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -36,8 +38,12 @@ _Key = tuple[str, object]
 """A snapshot's digest, and what was made from it."""
 
 _SETUP_SECONDS = 1800
+_PROSE = re.compile(r"\.(?:md[cx]?|markdown|rst|txt|\w+rules)$", re.IGNORECASE)
+"""Finds the paths that guidance under test may have, whatever its agent."""
 
 _made: dict[_Key, Path] = {}
+_unread = defaultdict[_Key, list[list[str]]](list)
+"""For each time that a set-up was run on some code, the prose that it did not read."""
 _locks: WeakKeyDictionary[asyncio.AbstractEventLoop, defaultdict[object, asyncio.Lock]] = WeakKeyDictionary()
 
 
@@ -117,11 +123,23 @@ class Copy:
         await self._fetch()
         self._tracker = await _finished(lambda: Tracker(self.root, self.files))
 
-    async def keep_only_what_setup_makes(self) -> None:
+    async def keep_only_what_setup_makes(self, watched: Collection[str]) -> list[str]:
+        """Returns the watched files that set-up is known to have neither read nor changed."""
+        probe = self.top / "probe"
+        probe.write_text(".")
+        for file in (probe, *(self.root / path for path in watched)):
+            os.utime(file, ns=(0, file.stat().st_mtime_ns))
+        # Setting a file's times would count as a change to it.
+        self._tracker = await _finished(lambda: Tracker(self.root, self.files))
         await self._set_up(Workspace(self.backend(network=self.isolation.setup_network)))
-        for path in await _finished(self._tracker.untouched):
+        untouched = await _finished(self._tracker.untouched)
+        probe.read_bytes()
+        reads_show = probe.stat().st_atime > 0  # Not on a disk that is mounted with noatime.
+        unread = [path for path in untouched if path in watched and not (self.root / path).stat().st_atime]
+        for path in untouched:
             (self.root / path).unlink()
         _remove(self.root / ".git")
+        return sorted(unread) if reads_show else []
 
     async def _set_up(self, workspace: Workspace) -> None:
         setup = self.isolation.setup or ""
@@ -176,7 +194,7 @@ async def prepare(files: Snapshot, isolation: Isolation) -> None:
 
 async def forget(files: Snapshot) -> None:
     """Free the disk of what was kept for copies of these files."""
-    digests = files.digest, _less_guidance(files).digest
+    digests = files.digest, _less_guidance(files).digest, _less_prose(files).digest
     kept = {_made[key] for key in _made if key[0] in digests}
     for key in [key for key in _made if _made[key] in kept]:
         del _made[key]
@@ -190,6 +208,7 @@ async def _history(files: Snapshot, isolation: Isolation) -> Path:
     async def make(folder: Path) -> None:
         # A screen has hundreds of versions of the guidance, and each would cost a whole repository's time and disk.
         shared = _less_guidance(files)
+        shared = shared if len(shared) < len(files) else _less_prose(files)
         beside = await _history(shared, isolation) if 0 < len(shared) < len(files) else None
         rest = files.only(files.keys() - shared.keys()) if beside else files
         await _finished(lambda: write_history(rest, folder, beside))
@@ -201,27 +220,44 @@ def _less_guidance(files: Snapshot) -> Snapshot:
     return files.only(path for path in files if not FOR_AGENTS.search(path))
 
 
+def _less_prose(files: Snapshot) -> Snapshot:
+    return files.only(path for path in files if not (FOR_AGENTS.search(path) or _PROSE.search(path)))
+
+
 async def _products_of_setup(files: Snapshot, isolation: Isolation) -> Path:
-    """Arms that differ only in their instructions for agents share one set-up."""
+    """Copies share a set-up if they differ only in instructions for agents, or in prose that it never read."""
+    key = (isolation.setup, isolation.setup_network)
+    if (files.digest, key) in _made:
+        return _made[files.digest, key]
+    shared, code = _less_guidance(files), _less_prose(files)
+    prose = shared.only(shared.keys() - code.keys())
 
     async def make(folder: Path) -> None:
         print(f"Setting up a workspace: {isolation.setup}", file=sys.stderr, flush=True)
-        history = await _history(shared, isolation)
-        copy = Copy(folder, history, shared, replace(isolation, setup=None))
+        copy = Copy(folder, await _history(shared, isolation), shared, replace(isolation, setup=None))
         await copy.open(AsyncExitStack())
         copy.isolation = isolation
-        await copy.keep_only_what_setup_makes()
+        earlier.append(unread := await copy.keep_only_what_setup_makes(prose))
+        _made[named(unread)] = folder
 
-    key = (isolation.setup, isolation.setup_network)
-    if (files.digest, key) not in _made:
-        shared = _less_guidance(files)
-        _made[files.digest, key] = await _once((shared.digest, key), make)
-    return _made[files.digest, key]
+    def named(unread: Collection[str]) -> _Key:
+        return code.digest, (key, tuple(prose), tuple(unread), prose.only(prose.keys() - unread).digest)
+
+    async with _lock((code.digest, key, "set-up")):
+        earlier = _unread[code.digest, key]
+        if not (folder := next((_made[named(each)] for each in earlier if named(each) in _made), None)):
+            folder = await _once((shared.digest, key), make)
+    _made[files.digest, key] = folder
+    return folder
+
+
+def _lock(key: object) -> asyncio.Lock:
+    return _locks.setdefault(asyncio.get_running_loop(), defaultdict(asyncio.Lock))[key]
 
 
 async def _once(key: _Key, make: Callable[[Path], Awaitable[None]]) -> Path:
     """A folder that is filled the first time that it is asked for, and is kept until the process ends."""
-    async with _locks.setdefault(asyncio.get_running_loop(), defaultdict(asyncio.Lock))[key]:
+    async with _lock(key):
         if key not in _made or not _made[key].is_dir():
             folder = Path(tempfile.mkdtemp(prefix="critlab-")).resolve()
             atexit.register(_remove, folder)
