@@ -102,6 +102,25 @@ def test_a_name_that_fits_no_section_or_several_is_refused(name, message):
         covered(guidance(a=TEXT, b="# Testing\nMore."), name)
 
 
+@pytest.mark.parametrize("name", ["Use spaces for it", "tone", "a.md#tone", "tone/*", "tone/be brief", "a.md#tone/be"])
+def test_a_name_outlives_what_it_named(name):
+    task = Task("task", "Hi.", Rubric(must=["x"]), sections=[name])
+    assert coverage([task], [guidance(a=TEXT)]).gone == (name,)
+
+
+@pytest.mark.parametrize("name", ["b.md", "b.md#testing", "Use pytset"])
+def test_another_file_or_a_slip_of_the_pen_is_not_taken_for_a_cut(name):
+    with pytest.raises(InputError, match="has no section"):
+        covered(guidance(a=TEXT), name)
+
+
+def test_a_cut_rule_that_looks_like_a_slip_is_given_a_name_that_works():
+    workspace = guidance(a="- Use Python 3.11")
+    with pytest.raises(InputError, match=r"write 'a\.md#cut/use-python-3-12' in its place"):
+        covered(workspace, "Use Python 3.12")
+    assert covered(workspace, "a.md#cut/use-python-3-12") == []
+
+
 def test_sections_that_no_task_covers_are_listed():
     task = Task("task", "Hi.", Rubric(must=["x"]), sections=["a.md#team"])
     assert [section.id for section in coverage([task], [guidance(a=TEXT)]).uncovered] == ["a.md#top"]

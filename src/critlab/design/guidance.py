@@ -14,6 +14,9 @@ from critlab.design.task import Task
 from critlab.errors import InputError
 from critlab.subjects.workspaces.workspace import Workspace
 
+_NEARLY = 0.75
+"""How alike a name is to the one that it misspells: two letters of four may be swapped."""
+
 
 @dataclass(frozen=True)
 class Coverage:
@@ -28,7 +31,7 @@ class Coverage:
     names: dict[str, tuple[str, ...]]
     """By the id of a section or a rule, what those tasks call it. A suite's `rules` go by the same names."""
     gone: tuple[str, ...] = ()
-    """The ids of rules that tasks name and their file lacks. Such tasks outlive a rule that `improve` has cut."""
+    """What tasks name and the guidance lacks. Such tasks outlive a rule or a heading that `improve` has cut."""
 
     @property
     def uncovered(self) -> list[Section]:
@@ -36,7 +39,10 @@ class Coverage:
 
     @property
     def warnings(self) -> list[str]:
-        said = f"Tasks name rules that the guidance lacks: {some(self.gone)}. If one was reworded, give its new id."
+        said = (
+            f"Tasks name rules that the guidance lacks: {some(self.gone)}. That is as it should be for one that was "
+            "cut. If one was reworded, give its new name in `sections`."
+        )
         return [said] * bool(self.gone)
 
     def rules_of(self, part: Section) -> list[Section]:
@@ -64,9 +70,8 @@ def coverage(tasks: Iterable[Task], workspaces: Iterable[Workspace]) -> Coverage
     gone: dict[str, None] = {}
     for task in tasks:
         for name in task.sections:
-            file, _, place = name.partition("#")
-            is_an_id = file in files and "/" in place
-            if not (meant := (_meant if is_an_id else named)(name, known, f"Task {task.id}")):
+            if not (meant := _meant(name, known, f"Task {task.id}")):
+                _refuse_a_slip(name, known, files, f"Task {task.id}")
                 gone[name] = None
             for rule in meant:
                 for id in (rule.id, rule.within or rule.id):
@@ -84,11 +89,37 @@ def named(name: str, known: Sequence[Section], asker: str) -> list[Section]:
     words, alone or after `HEADING/`. A last `/*` says that a task tests each of the rules.
     """
     if not (found := _meant(name, known, asker)):
-        ids = list(dict.fromkeys(rule.within or rule.id for rule in known))
-        close = difflib.get_close_matches(name, [*ids, *(rule.id for rule in known)], n=1, cutoff=0.4)
-        hint = f"Did you mean {close[0]}?" if close else f"Its sections are: {', '.join(ids[:20]) or 'none'}."
-        raise InputError(f"{asker}: the guidance has no section {name!r}. {hint} If it was cut, take the name out.")
+        raise InputError(f"{asker}: {_no_such(name, known)}")
     return found
+
+
+def _no_such(name: str, known: Sequence[Section]) -> str:
+    ids = list(dict.fromkeys(rule.within or rule.id for rule in known))
+    close = _misspelt(name, known) or next(iter(difflib.get_close_matches(name, ids, n=1, cutoff=0.4)), None)
+    hint = f"Did you mean {close}?" if close else f"Its sections are: {', '.join(ids[:20]) or 'none'}."
+    return f"the guidance has no section {name!r}. {hint}"
+
+
+def _refuse_a_slip(name: str, known: Sequence[Section], files: Collection[str], asker: str) -> None:
+    """A name that means nothing is taken for that of a cut rule, unless it is more likely a mistake."""
+    file, mark, place = name.partition("#")
+    is_of_a_file = bool(mark and file) or PurePosixPath(name).suffix.lower() == ".md"
+    if not files or (is_of_a_file and not any(_is_file(each, file) for each in files)):
+        raise InputError(f"{asker}: {_no_such(name, known)}")
+    if not (file in files and "/" in place) and (close := _misspelt(name, known)):
+        as_an_id = f"{close.partition('#')[0]}#cut/{slug(place or name)}"
+        raise InputError(
+            f"{asker}: {_no_such(name, known)} If it was cut, write {as_an_id!r} in its place throughout the suite."
+        )
+
+
+def _misspelt(name: str, known: Sequence[Section]) -> str | None:
+    """The id of a heading or a rule whose words are nearly those that a name ends with."""
+    words = wording(re.split("[#/]", re.sub(r"[/#]\*$", "", name))[-1])
+    count = words.count("-") + 1
+    ids = {id.partition("#")[2]: id for rule in known for id in rule.parents}
+    ids |= {"-".join(wording(rule.text).split("-")[:count]): rule.id for rule in known if count > 1}
+    return next((ids[close] for close in difflib.get_close_matches(words, ids, n=1, cutoff=_NEARLY)), None)
 
 
 def points_to(text: str, guidance: Collection[str]) -> bool:
