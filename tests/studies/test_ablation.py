@@ -296,6 +296,12 @@ def test_the_page_marks_the_users_own_file(cli, ablate, suite, tmp_path, ab_run)
     )
 
 
+def test_the_page_of_an_ablation_charts_each_effect(cli, ablate, tmp_path):
+    ablate()
+    cli("report", tmp_path / "run", "--html", tmp_path / "page.html")
+    assert "Against doing without it. tabs: +100.0, helps" in (tmp_path / "page.html").read_text("utf-8")
+
+
 def test_an_ablation_that_stored_no_design_is_still_reported(cli, ablate, tmp_path):
     ablate()
     with Store.writing(tmp_path / "run") as store:

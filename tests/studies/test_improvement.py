@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -85,16 +86,17 @@ def test_idle_harmful_and_repeated_rules_are_cut_and_the_rest_stay(improve, proj
     assert (project / "CLAUDE.md").read_text() == SHORTER
 
 
-def test_a_suite_goes_on_working_once_its_patch_is_applied(improve, project, cli):
+@pytest.mark.parametrize("name", ["CLAUDE.md#style/rule-idle", "RULE idle", "style/RULE idle"])
+def test_a_suite_goes_on_working_once_its_patch_is_applied(improve, project, cli, name):
     options = small(project, ("idle", "needed"))
     suite = project / "suite/suite.yaml"
-    suite.write_text(suite.read_text().replace("RULE idle", "'CLAUDE.md#style/rule-idle'"))
+    suite.write_text(suite.read_text().replace("RULE idle", repr(name)))
     subprocess.run(["git", "apply", improve(*options)["patch"]], check=True)
     assert "Choose another run folder" in cli("improve", "suite", "--out", "out", *options).stderr
     for command in (("check",), ("ablate", "--dry-run"), ("improve", "--dry-run", *options)):
         result = cli(*command, "suite")
         assert result.exit_code == 0
-        assert "Tasks name rules that the guidance lacks: CLAUDE.md#style/rule-idle." in result.stdout
+        assert f"Tasks name rules that the guidance lacks: {name}." in result.stdout
 
 
 @pytest.mark.parametrize(("encoding", "end"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("cp1252", "\n")])
@@ -145,6 +147,33 @@ def test_held_out_tasks_that_are_used_again_are_reported(improve, project, cli):
     assert "use 2 of these held-out tasks" in improve(*options, "--dry-run", out="a/b")["warnings"][0]
     assert "which were used before" in improve(*options, out="a/b")["sentence"]
     assert "use 2 of these held-out tasks (before: out)" in cli("report", "a/b").stdout
+
+
+def test_a_use_is_counted_once_from_its_note_or_its_folder_whichever_is_left(improve, project):
+    def warnings():
+        return [text[:13] for text in improve(*options, "--dry-run", out="runs/b")["warnings"]]
+
+    improve(*(options := small(project)), out="runs/a")
+    (project / "runs/a").rename(project / "runs/moved")
+    write_files(project, {"runs/broken/run.sqlite": "Not a database."})
+    assert warnings() == ["This is use 2"]
+    shutil.rmtree(project / "suite/.critlab")
+    assert warnings() == ["This is use 2"]
+
+
+def test_a_partial_fall_that_the_mean_hides_is_shown_beside_the_proof(improve, project, reader, cli):
+    others = "".join(f"  - {{id: other-{n}, prompt: TASK idle-x{n}}}\n" for n in range(24))
+    write_files(project, {"suite/suite.yaml": suite_text(("idle",), 2) + others})
+    options, without = ("--margin", "0.3", "-n", 3), iter([1.0, 0.0, 0.0])
+    (falling,) = {"idle-0", "idle-1"}.intersection(improve(*options, "--dry-run")["held_out"])
+    reader.chance = lambda task, given: 1.0 if task != falling or "idle" in given else next(without)
+    result = improve(*options)
+    (rule,) = result["by_rule"]
+    assert (rule["original"]["passed"], rule["shorter"]["passed"]) == (3, 1)
+    assert rule["difference"] == pytest.approx(-2 / 3)
+    assert "rule-idle-which-changes fell by more than the margin" in result["warnings"][0]
+    said = cli("report", "out").stdout
+    assert "For 1 of 1 cut rule, a loss of more than 30 points on the rule's own tasks is not ruled out" in said
 
 
 def test_the_candidate_and_the_margin_are_frozen_and_more_trials_widen_the_interval(improve, project, reader, cli):
@@ -204,6 +233,7 @@ def test_the_page_shows_the_file_with_each_rules_fate_as_text(improve, project, 
     assert cli("export", "out", "export").exit_code == cli("report", "export", "--html", "page.html").exit_code == 0
     page = (project / "page.html").read_text("utf-8")
     assert "<pre>- RULE idle, which changes nothing &lt;script&gt;.</pre>\n<p><b>cut</b>" in page
+    assert "Against the original. shorter: 0.0, not worse" in page
 
 
 def test_an_agents_indented_instructions_are_shortened_and_the_agent_is_left_alone(tmp_path):

@@ -94,7 +94,7 @@ def command(
     if as_json:
         print_json(report.result_json(result) | {"run": str(out), "patch": result.patch and str(result.patch)})
     else:
-        show(run_report.blocks([result.run]) if result.run else report.of_result(result))
+        show(run_report.blocks([result.run]) if result.run else [*report.conclusion(result), *report.decisions(result)])
     show([Paragraph(f"\n{_next_step(result, out)}")], stderr=True)
     if not result.proved:
         raise SystemExit(INCOMPLETE if result.run and result.gate == "undecided" else GATE_FAILED)

@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from critlab.design.differences import differences
 from critlab.reports.decisions.findings import tally_json
-from critlab.reports.document import Block, Heading, Paragraph, Table, Tone
+from critlab.reports.document import Block, Effect, Heading, Paragraph, Table, Tone
 from critlab.reports.figures import UNKNOWN, counted, number, p_figure, passes, signed_points, spanned
 from critlab.reports.marked_files import Mark, marked_files
 from critlab.results.run import Run
@@ -30,7 +30,12 @@ _SAID: dict[Worth, tuple[str, str]] = {
 
 def blocks(run: Run, cut: str | None) -> list[Block]:
     design, found = Design.of(run), findings(run, cut)
-    return [Heading("Conclusion"), _totals(design, found), _title(design), *_details(run, design, found)]
+    return [
+        Heading("Conclusion"),
+        _totals(design, found),
+        _title(design),
+        *_details(run, design, found, _effects(design, found)),
+    ]
 
 
 def stored_with(run: Run) -> Iterator[Block]:
@@ -69,10 +74,10 @@ def _others(run: Run) -> list[Run]:
 def _changes(run: Run, ablation: Run, design: Design) -> list[str]:
     """How the arm that was ablated differs from the run's own of that name."""
     ablated = {name: value for name, value in ablation.arms[0].facets.items() if name != DEALT}
-    return next((differences(arm.facets, ablated) for arm in run.arms if arm.name == design.arm), [])
+    return [change for arm in run.arms if arm.name == design.arm for change in differences(arm.facets, ablated)]
 
 
-def ranked(found: Sequence[Finding]) -> list[Finding]:
+def _ranked(found: Sequence[Finding]) -> list[Finding]:
     return sorted(found, key=lambda finding: _ORDER.index(finding.worth))
 
 
@@ -89,11 +94,20 @@ def _totals(design: Design, found: Sequence[Finding]) -> Paragraph:
     return Paragraph(f"Of {counted(len(found), design.unit)}, {listed}.{saving}", "strong")
 
 
-def _details(run: Run, design: Design, found: Sequence[Finding]) -> Iterator[Block]:
+def _effects(design: Design, found: Sequence[Finding]) -> list[Effect]:
+    results, before_name = {"earns its place": "helps", "hurts": "hurts"}, "/" if design.unit == "rule" else "#"
+    return [
+        Effect(f.part.id.rpartition(before_name)[2], results.get(f.worth, "inconclusive"), f.effect, f.interval)
+        for f in _ranked(found)
+        if f.effect is not None
+    ]
+
+
+def _details(run: Run, design: Design, found: Sequence[Finding], effects: Sequence[Effect] = ()) -> Iterator[Block]:
     yield from marked_files(design.texts, (Mark(f.part, f.worth, _note(f), _TONES[f.worth]) for f in found))
     unit = design.unit
     columns = (unit, "tokens", "with", "without", "effect", "95% interval", "p", "verdict")
-    yield Table(columns, [_row(finding) for finding in ranked(found)])
+    yield Table(columns, [_row(finding) for finding in _ranked(found)], effects)
     notes = [
         f"With and without: passes out of graded answers. The effect is the points of pass rate that the {unit} adds "
         f"on its tasks. Its interval is for that {unit} alone, and p is corrected for all that were tested. Tokens "

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol, Self
+from typing import Literal, NamedTuple, Protocol, Self
 
 Tone = Literal["plain", "strong", "quiet", "good", "bad", "warning"]
 
@@ -65,10 +65,19 @@ class Quote:
     text: str
 
 
+class Effect(NamedTuple):
+    name: str
+    result: str
+    difference: float | None
+    interval: tuple[float, float] | None
+
+
 @dataclass(frozen=True)
 class Table:
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
+    effects: Sequence[Effect] = ()
+    """Its figures as numbers, so that a page can chart them without working them out again."""
 
     def is_numeric(self, column: int) -> bool:
         """Whether the column holds figures, which line up on the right."""

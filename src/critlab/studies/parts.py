@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,7 +10,6 @@ from critlab.analysis.rules import rule_of
 from critlab.core.answer import Answer
 from critlab.core.verdict import Verdict
 from critlab.results.mechanism import Auditor
-from critlab.results.run import Run
 from critlab.stats.tallies import Tally
 from critlab.store.records import Attempt, tupled
 
@@ -51,20 +49,23 @@ class Part:
                 found.setdefault(attempt.task, Tally()).add(self.outcome(attempt.verdict))
         return found
 
-    def is_unopened(self, unopened: Collection[tuple[str, str]]) -> bool:
-        return bool(self.tasks) and all((task, self.file) in unopened for task in self.tasks)
+
+class Openings:
+    """On which tasks an attempt opened, or may have opened, each file of the guidance."""
+
+    def __init__(self, files: Collection[str]) -> None:
+        self._auditors = {file: Auditor(frozenset([file])) for file in files}
+        self._opened: dict[str, set[str]] = {}
+
+    def add(self, attempt: Attempt) -> None:
+        files = (file for file, auditor in self._auditors.items() if auditor.contact(attempt.answer).opened != "no")
+        self._opened.setdefault(attempt.task, set()).update(files)
+
+    def never(self, part: Part) -> bool:
+        """Whether it is known that no attempt at any of a part's tasks opened its file."""
+        return bool(part.tasks) and all(t in self._opened and part.file not in self._opened[t] for t in part.tasks)
 
 
-def verdicts_of(run: Run, cut: str | None = None) -> list[Attempt]:
-    """The first attempts without their answers, small enough to go through once for each part."""
-    return [replace(attempt, answer=Answer()) for attempt in run.attempts(cut) if not attempt.repair]
-
-
-def unopened(attempts: Iterable[Attempt], files: Collection[str]) -> set[tuple[str, str]]:
-    """Each task and guidance file of which it is known that none of these attempts opened it."""
-    auditors = {file: Auditor(frozenset([file])) for file in files}
-    tasks, opened = set[str](), set[tuple[str, str]]()
-    for attempt in attempts:
-        tasks.add(attempt.task)
-        opened.update((attempt.task, file) for file in files if auditors[file].contact(attempt.answer).opened != "no")
-    return set(itertools.product(tasks, files)) - opened
+def without_answer(attempt: Attempt) -> Attempt:
+    """A whole run of these is small enough to keep, and to go through once for each part."""
+    return replace(attempt, answer=Answer())

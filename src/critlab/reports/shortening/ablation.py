@@ -5,7 +5,8 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING, get_args
 
-from critlab.reports.ablation import as_json, blocks, ranked
+from critlab.reports.ablation import as_json, blocks
+from critlab.reports.shortening import chart
 from critlab.results.run import Run
 from critlab.studies.ablation.record import Design
 from critlab.studies.ablation.results import Worth, findings
@@ -19,19 +20,7 @@ __all__ = ["as_json", "blocks", "illustrate", "quantities"]
 
 
 def illustrate(run: Run, cut: str | None, sections: list[Section]) -> tuple[Chart, list[Section]]:
-    from critlab.reports.html import charts  # It imports matplotlib.
-
-    design = Design.of(run)
-    results = {"earns its place": "helps", "hurts": "hurts"}
-    before_name = "/" if design.unit == "rule" else "#"
-    rows = [
-        charts.Row(
-            each.part.id.rpartition(before_name)[2], results.get(each.worth, "inconclusive"), each.effect, each.interval
-        )
-        for each in ranked(findings(run, cut))
-        if each.effect is not None
-    ]
-    return charts.effects(f"What each {design.unit} adds", rows, "doing without it"), sections
+    return chart.of_effects(sections, f"What each {Design.of(run).unit} adds", "doing without it"), sections
 
 
 def quantities() -> dict[str, Quantity]:

@@ -8,12 +8,15 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, get_args
 
 from critlab.reports import run as run_report
-from critlab.reports.document import Block, Heading, Paragraph, Table, Tone
-from critlab.reports.figures import counted, number
+from critlab.reports.decisions.findings import tally_json
+from critlab.reports.document import Block, Effect, Heading, Paragraph, Table, Tone
+from critlab.reports.figures import counted, number, passes, signed_points, spanned
 from critlab.reports.marked_files import Mark, marked_files
+from critlab.reports.shortening import chart
 from critlab.results.run import Run
 from critlab.results.summary import summarise
-from critlab.studies.improvement.result import Candidate, ImprovementResult, result_of
+from critlab.stats.margins import gate_of
+from critlab.studies.improvement.result import KIND, Candidate, CutRule, ImprovementResult, result_of
 from critlab.studies.improvement.search import ORIGINAL, SHORTER, Fate
 
 if TYPE_CHECKING:
@@ -25,12 +28,19 @@ _TONES: dict[Fate, Tone] = {"cut": "bad", "kept": "good", "untested": "quiet"}
 
 
 def blocks(run: Run, cut: str | None) -> list[Block]:
-    result, original = result_of(run, cut), Candidate.of(run).original
+    candidate = Candidate.of(run)
+    result = result_of(run, cut, candidate)
     marks = (Mark(d.rule, d.fate, f"{d.why}; {number(d.rule.tokens)} tokens", _TONES[d.fate]) for d in result.decisions)
-    return [*of_result(result, marked_files(original, marks)), *run_report.arms(summarise([run], cut))]
+    return [
+        *conclusion(result),
+        *_what_is_open(result, candidate.margin),
+        *decisions(result, marked_files(candidate.original, marks)),
+        *_by_rule(result),
+        *run_report.arms(summarise([run], cut)),
+    ]
 
 
-def of_result(result: ImprovementResult, files: Iterable[Block] = ()) -> Iterator[Block]:
+def conclusion(result: ImprovementResult) -> Iterator[Block]:
     yield Heading("Conclusion")
     yield Paragraph(result.sentence, "strong")
     if result.run:
@@ -42,6 +52,31 @@ def of_result(result: ImprovementResult, files: Iterable[Block] = ()) -> Iterato
     if result.trials_needed:
         yield Paragraph(f"At these rates, about {result.trials_needed:,} trials of each task (-n) would decide it.")
     yield from (Paragraph(text, "warning") for text in result.warnings)
+
+
+def _what_is_open(result: ImprovementResult, margin: float) -> Iterator[Block]:
+    unproved = sum(gate_of(rule.interval, margin) != "not_worse" for rule in result.by_rule)
+    if result.proved and unproved:
+        yield Paragraph(
+            f"What is proved is the mean over all the held-out tasks. For {unproved} of "
+            f"{counted(len(result.by_rule), 'cut rule')}, a loss of more than {100 * margin:g} points on the rule's "
+            "own tasks is not ruled out."
+        )
+
+
+def _by_rule(result: ImprovementResult) -> Iterator[Block]:
+    ranked = sorted(result.by_rule, key=lambda rule: rule.interval or (-1.0, 1.0))
+    rows = [
+        (rule.id, passes(rule.original), passes(rule.shorter), signed_points(rule.difference), spanned(rule.interval))
+        for rule in ranked
+    ]
+    yield Heading("The held-out tasks, by cut rule")
+    whole = ("the whole file", "", "", signed_points(result.difference), spanned(result.interval))
+    effects = [Effect(SHORTER, result.gate, result.difference, result.interval)]
+    yield Table(("tasks of", ORIGINAL, SHORTER, "difference", "95% interval"), [whole, *rows], effects)
+
+
+def decisions(result: ImprovementResult, files: Iterable[Block] = ()) -> Iterator[Block]:
     yield Heading("What the search made of each rule")
     yield from files
     ranked = sorted(result.decisions, key=lambda decision: _ORDER.index(decision.fate))
@@ -60,15 +95,16 @@ def result_json(result: ImprovementResult) -> dict[str, Any]:
     return {name: getattr(result, name) for name in names} | {
         "tokens": dict(zip((ORIGINAL, SHORTER), result.tokens, strict=True)),
         "rules": [asdict(each.rule) | {"fate": each.fate, "why": each.why} for each in result.decisions],
+        "by_rule": list(map(_cut_rule_json, result.by_rule)),
     }
 
 
-def illustrate(run: Run, cut: str | None, sections: list[Section]) -> tuple[Chart, list[Section]]:
-    from critlab.reports.html import charts  # It imports matplotlib.
+def _cut_rule_json(rule: CutRule) -> dict[str, Any]:
+    return vars(rule) | {ORIGINAL: tally_json(rule.original), SHORTER: tally_json(rule.shorter)}
 
-    result, margin = result_of(run, cut), Candidate.of(run).margin
-    row = charts.Row(SHORTER, result.gate, result.difference, result.interval)
-    return charts.effects("On the held-out tasks", [row], "the original", margin), sections
+
+def illustrate(run: Run, cut: str | None, sections: list[Section]) -> tuple[Chart, list[Section]]:
+    return chart.of_effects(sections, "On the held-out tasks", "the original", Candidate.of(run).margin), sections
 
 
 def quantities() -> dict[str, Quantity]:
@@ -77,7 +113,7 @@ def quantities() -> dict[str, Quantity]:
     from critlab.reports.claims.values import Word
 
     def result(scope: Scope) -> ImprovementResult:
-        if (run := scope.summary.runs[0]).about.notes.get("kind") != "improvement":
+        if (run := scope.summary.runs[0]).about.notes.get("kind") != KIND:
             raise InputError(f"{run.label} is not the folder of a `critlab improve`.")
         return result_of(run, scope.figures.cut)
 

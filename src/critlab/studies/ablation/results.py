@@ -16,7 +16,7 @@ from critlab.stats.tallies import Grid, Tally, paired
 from critlab.store.records import Attempt
 from critlab.studies.ablation.halves import BLOCK, block_of, is_dealt
 from critlab.studies.ablation.record import HALVES, Design, arm_without, parts_tested_by
-from critlab.studies.parts import Part, unopened, verdicts_of
+from critlab.studies.parts import Openings, Part, without_answer
 
 Worth = Literal["earns its place", "hurts", "no effect shown", "inconclusive", "untested"]
 Reach = Literal["its tasks", "all tasks"]
@@ -49,12 +49,15 @@ class Finding:
 def findings(run: Run, cut: str | None = None) -> list[Finding]:
     """A finding for each part, in the guidance's order, corrected for the number of tests."""
     design = Design.of(run)
-    made = verdicts_of(run.current() if design.screen else run, cut)
+    made, opened = list[Attempt](), Openings({part.file for part in design.parts})
+    for attempt in (run.current() if design.screen else run).attempts(cut):
+        if attempt.arm in (design.arm, HALVES):
+            opened.add(attempt)
+        if not attempt.repair:
+            made.append(without_answer(attempt))
     grids = (_screened if design.screen else _one_at_a_time)(made, design)
     compared = compare_slices(grids, _WITHOUT, run.looks())
     trials = max((attempt.trial for attempt in made), default=0)
-    whole = (attempt for attempt in run.attempts(cut) if attempt.arm in (design.arm, HALVES))
-    unseen = unopened(whole, {part.file for part in design.parts})
     too_few = {
         part.id: trials_needed(part, design, len(run.tasks)) for part in hopeless(design, len(run.tasks), trials)
     }
@@ -67,7 +70,7 @@ def findings(run: Run, cut: str | None = None) -> list[Finding]:
             Finding(part, "untested", "no task concerns it")
         ]
         finding = next((one for one in each if one.worth in ("earns its place", "hurts")), each[0])
-        if part.is_unopened(unseen):
+        if opened.never(part):
             finding = replace(finding, worth="inconclusive", why="no attempt opened its file")
         found.append(finding)
     return found

@@ -13,29 +13,32 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from critlab import tracing
-from critlab.core.digests import digest
 from critlab.design.arm import Arm
 from critlab.design.differences import some
 from critlab.design.task import Task
-from critlab.errors import InputError, StopRunError
-from critlab.experiments.budget import Budget
+from critlab.errors import InputError
 from critlab.experiments.experiment import Experiment, RunOptions, narrowed, require_no_loop
-from critlab.experiments.runner import Progress
 from critlab.files.text import decode, replace_file
 from critlab.results.run import Run
 from critlab.stats.margins import check_margin, fewest_pairs
-from critlab.stats.wording import dollars
 from critlab.store.database import holds_run
-from critlab.store.store import Store
 from critlab.studies.guided_arm import GuidedArm
-from critlab.studies.improvement import reuse
 from critlab.studies.improvement.patch import patch, patch_root
 from critlab.studies.improvement.result import KIND, Candidate, ImprovementResult, result_of, reuse_warnings
-from critlab.studies.improvement.search import FIRST_ATTEMPTS, ORIGINAL, SHORTER, Decision, Search, attempts_to_search
+from critlab.studies.improvement.reuse import Ledger, id_of
+from critlab.studies.improvement.search import (
+    FIRST_ATTEMPTS,
+    ORIGINAL,
+    SEARCH,
+    SHORTER,
+    Decision,
+    Search,
+    attempts_to_search,
+)
 from critlab.studies.improvement.split import Split
+from critlab.studies.improvement.steps import Steps, attempts_in, spent_in
 from critlab.studies.parts import Part
 
-_SEARCH = "search"
 _NOT_A_RESULT = "This is a search: its figures chose the cuts, so they flatter them. The result is in the folder above."
 
 
@@ -97,42 +100,8 @@ class Improvement:
 
     def plan(self, out: str | PathLike[str], *, retry_na: bool = False) -> ImprovementPlan:
         """Make every check that `run` makes first, and count the work. Nothing is spent or written."""
-        out = Path(out)
-        frozen, split = self._frozen(out), self._split(out)
-        patch_root(self._guided)
-        rules = self._rules(split)
-        checked = self._original(self._ids).plan(out / _SEARCH)
-        alone = checked if checked.attempts else self._original(self._ids).plan()
-        price = None if alone.cost is None else alone.cost / alone.attempts
-        stored = _attempts_in(out / _SEARCH)
-        if frozen:
-            proof = self._proof(split, frozen).plan(out, retry_na=retry_na)
-            attempts, stored, warnings = (proof.attempts,) * 2, stored + proof.stored, proof.warnings
-            if added := [id for id in self._ids if id not in (*frozen.searched, *frozen.held_out)]:
-                warnings = [*warnings, f"The proof was begun without {some(added)}, so it leaves them out."]
-        else:
-            searching = attempts_to_search(rules, split.search, self.attempts_per_rule) if rules else (0, 0)
-            proving = 2 * self.experiment.trials * len(split.held_out)
-            attempts, warnings = [max(0, count - stored) + proving for count in searching], checked.warnings
-        untested = {r.id: why for r in self._guided.coverage.rules if (why := split.why_untried(r, self._guided))}
-        least, most = (None if price is None else price * count for count in attempts)
-        return ImprovementPlan(
-            split.search,
-            split.held_out,
-            untested,
-            tuple(rule.id for rule in rules),
-            attempts[0],
-            attempts[1],
-            stored,
-            least,
-            most,
-            [
-                *warnings,
-                *self._guided.coverage.warnings,
-                *reuse_warnings(frozen.earlier_uses if frozen else self._earlier_uses(out, split)),
-            ],
-            None if frozen else self._problem(split, has_rules=bool(rules)),
-        )
+        plan = self._plans[Path(out), retry_na] = self._plan(Path(out), retry_na)
+        return plan
 
     async def run(self, out: str | PathLike[str], **options: Unpack[RunOptions]) -> ImprovementResult:
         """Search in `out/search`, prove in `out`, and write the patch there. Calling it again resumes.
@@ -141,11 +110,12 @@ class Improvement:
         """
         if given := [name for name in ("until", "stop_arm", "repair") if options.get(name)]:
             raise InputError(f"A proof is one run of a fixed size, so an improvement takes no `{given[0]}`.")
-        out, plan = Path(out), self.plan(out)
+        out, retry_na = Path(out), options.get("retry_na", False)
+        plan = self._plans.pop((out, retry_na), None) or self._plan(out, retry_na)
         if plan.problem:
             raise InputError(plan.problem)
-        reuse.make_room(self._history(out))
-        split, steps = Split(plan.search, plan.held_out), _Steps(options, plan.attempts)
+        self._ledger(out).make_room()
+        split, steps = self._split(out), Steps(options, plan.attempts)
         attributes = {"name": self.experiment.name or out.name, "critlab.margin": self.margin}
         with tracing.Span("improve {name}", attributes).entered() if tracing.is_on() else nullcontext() as span:
             candidate = self._frozen(out) or await self._search(out, split, steps)
@@ -167,8 +137,51 @@ class Improvement:
     def _ids(self) -> list[str]:
         return [task.id for task in self._guided.tasks]
 
-    def _history(self, out: Path) -> Path:
-        return out.resolve().parent if self.history is None else Path(self.history)
+    @cached_property
+    def _plans(self) -> dict[tuple[Path, bool], ImprovementPlan]:
+        """Those that were made and not yet run, whose checks `run` need not make again."""
+        return {}
+
+    def _ledger(self, out: Path) -> Ledger:
+        return Ledger(out.resolve().parent if self.history is None else Path(self.history), out)
+
+    def _plan(self, out: Path, retry_na: bool) -> ImprovementPlan:
+        frozen, split = self._frozen(out), self._split(out)
+        patch_root(self._guided)
+        rules = self._rules(split)
+        checked = self._original(self._ids).plan(out / SEARCH)
+        alone = checked if checked.attempts else self._original(self._ids).plan()
+        price = None if alone.cost is None else alone.cost / alone.attempts
+        stored = attempts_in(out / SEARCH)
+        if frozen:
+            proof = self._proof(split, frozen).plan(out, retry_na=retry_na)
+            attempts, stored, warnings = (proof.attempts,) * 2, stored + proof.stored, proof.warnings
+            if added := [id for id in self._ids if id not in (*frozen.searched, *frozen.held_out)]:
+                warnings = [*warnings, f"The proof was begun without {some(added)}, so it leaves them out."]
+        else:
+            searching = attempts_to_search(rules, split.search, self.attempts_per_rule) if rules else (0, 0)
+            proving = 2 * self.experiment.trials * len(split.held_out)
+            attempts, warnings = [max(0, count - stored) + proving for count in searching], checked.warnings
+        untested = {r.id: why for r in self._guided.coverage.rules if (why := split.why_untried(r, self._guided))}
+        held_out = self._tasks(split.held_out)
+        least, most = (None if price is None else price * count for count in attempts)
+        return ImprovementPlan(
+            split.search,
+            split.held_out,
+            untested,
+            tuple(rule.id for rule in rules),
+            attempts[0],
+            attempts[1],
+            stored,
+            least,
+            most,
+            [
+                *warnings,
+                *self._guided.coverage.warnings,
+                *reuse_warnings(frozen.earlier_uses if frozen else self._ledger(out).earlier_uses(held_out)),
+            ],
+            None if frozen else self._problem(split, has_rules=bool(rules)),
+        )
 
     def _frozen(self, out: Path) -> Candidate | None:
         if not holds_run(out):
@@ -186,7 +199,7 @@ class Improvement:
         if frozen := self._frozen(out):
             # Tasks that were added after a look could dilute any fall, so they are left out.
             return Split(frozen.searched, tuple(id for id in self._ids if id in frozen.held_out))
-        searched = [task.id for task in Run.open(out / _SEARCH).tasks] if holds_run(out / _SEARCH) else ()
+        searched = [task.id for task in Run.open(out / SEARCH).tasks] if holds_run(out / SEARCH) else ()
         return Split.of(self._guided, searched)
 
     def _rules(self, split: Split) -> list[Part]:
@@ -226,17 +239,14 @@ class Improvement:
         shorter = self._guided.without([rule.id for rule in candidate.cut], SHORTER)
         return self._original(split.held_out, shorter, notes={**self.experiment.notes, **candidate.as_notes()})
 
-    def _earlier_uses(self, out: Path, split: Split) -> list[str]:
-        return reuse.earlier_uses(self._history(out), self._tasks(split.held_out), _id_of(out))
-
-    async def _search(self, out: Path, split: Split, steps: _Steps) -> Candidate:
+    async def _search(self, out: Path, split: Split, steps: Steps) -> Candidate:
         guided, original = self._guided, self._original(split.search, limits=[_NOT_A_RESULT])
         search = Search(
             guided,
             original,
             self._rules(split),
             self.attempts_per_rule,
-            lambda step: steps.run(step, out / _SEARCH),
+            lambda step: steps.run(step, out / SEARCH),
             self.on_decision or (lambda _: None),
         )
         made = {rule.id: decision for rule, decision in (await search.decide()).items()}
@@ -249,58 +259,16 @@ class Improvement:
             {file: decode(saved, file) for file, saved in guided.saved(cut).items()}
             for cut in ((), [each.rule.id for each in decisions if each.fate == "cut"])
         )
-        earlier = tuple(self._earlier_uses(out, split))
-        return Candidate(tuple(decisions), before, after, self.margin, split.search, split.held_out, earlier)
+        earlier = tuple(self._ledger(out).earlier_uses(self._tasks(split.held_out)))
+        return Candidate(
+            tuple(decisions), before, after, self.margin, split.search, split.held_out, earlier, id_of(out)
+        )
 
-    async def _prove(self, out: Path, split: Split, candidate: Candidate, steps: _Steps) -> ImprovementResult:
+    async def _prove(self, out: Path, split: Split, candidate: Candidate, steps: Steps) -> ImprovementResult:
         if not holds_run(out):
-            reuse.note_use(self._history(out), self._tasks(split.held_out), _id_of(out), out)
-        run = await steps.run(self._proof(split, candidate), out, spent_elsewhere=_spent_in(out / _SEARCH))
+            self._ledger(out).note_use(self._tasks(split.held_out))
+        run = await steps.run(self._proof(split, candidate), out, spent_elsewhere=spent_in(out / SEARCH))
         result, names = result_of(run, candidate=candidate), {True: "shorter.patch", False: "unproved.patch"}
         (out / names[not result.proved]).unlink(missing_ok=True)
         replace_file(out / names[result.proved], patch(self._guided, [rule.id for rule in candidate.cut]))
         return replace(result, patch=out / names[result.proved], patch_root=patch_root(self._guided))
-
-
-@dataclass
-class _Steps:
-    """Runs one experiment after another, with one count of progress and one cap on their cost."""
-
-    options: RunOptions
-    expected: int
-    _done: int = 0
-
-    async def run(self, experiment: Experiment, out: Path, spent_elsewhere: float = 0.0) -> Run:
-        before, cap, tell = self._done, self.options.get("max_cost"), self.options.get("on_progress")
-
-        def on_progress(step: Progress) -> None:
-            self._done, total = before + step.done, max(self.expected, before + step.total)
-            if tell:
-                tell(replace(step, done=self._done, total=total, spent=step.spent + spent_elsewhere))
-
-        left = None if cap is None else max(0.0, cap - spent_elsewhere)
-        try:
-            return await experiment.run(out, **(self.options | RunOptions(max_cost=left, on_progress=on_progress)))
-        except StopRunError as error:
-            if cap is not None and spent_elsewhere:
-                raise StopRunError(
-                    f"{error} The search had used {dollars(spent_elsewhere)} of {dollars(cap)}."
-                ) from error
-            raise
-
-
-def _id_of(out: Path) -> str:
-    """What tells this improvement from an earlier one in the same folder, and from one with a copy of its search."""
-    return digest([str(out.resolve()), holds_run(out / _SEARCH) and Run.open(out / _SEARCH).about.id])[:16]
-
-
-def _attempts_in(folder: Path) -> int:
-    by_arm = Run.open(folder).grid().values() if holds_run(folder) else ()
-    return sum(tally.attempts for by_task in by_arm for tally in by_task.values())
-
-
-def _spent_in(folder: Path) -> float:
-    if not holds_run(folder):
-        return 0.0
-    with Store.reading(folder) as store:
-        return Budget.resumed(None, store).spent

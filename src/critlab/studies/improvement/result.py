@@ -15,11 +15,11 @@ from critlab.results.run import Run
 from critlab.stats.margins import Gate, Matches, gate_of, interval_on_these_tasks, trials_to_decide
 from critlab.stats.significance import ALPHA
 from critlab.stats.stopping import unplanned_factor
-from critlab.stats.tallies import Tally, as_graded, paired
+from critlab.stats.tallies import Pair, Tally, as_graded, paired
 from critlab.stats.wording import points, span
-from critlab.store.records import Attempt, tupled
+from critlab.store.records import tupled
 from critlab.studies.improvement.search import ORIGINAL, SHORTER, Decision, pairs_of
-from critlab.studies.parts import Part, verdicts_of
+from critlab.studies.parts import Part, without_answer
 
 KIND = "improvement"
 # Too few for a test, and as many as one task has by default.
@@ -39,6 +39,8 @@ class Candidate:
     held_out: tuple[str, ...]
     earlier_uses: tuple[str, ...] = ()
     """The folders of the other improvements that had held out some of the same tasks."""
+    id: str = ""
+    """What the notes of held-out tasks call this improvement, wherever its folder is moved."""
 
     @classmethod
     def of(cls, run: Run) -> Candidate:
@@ -52,6 +54,18 @@ class Candidate:
     @property
     def cut(self) -> list[Part]:
         return [decision.rule for decision in self.decisions if decision.fate == "cut"]
+
+
+@dataclass(frozen=True)
+class CutRule:
+    """How one cut rule's own held-out tasks went. The proof is of the mean, and not of these."""
+
+    id: str
+    original: Tally
+    shorter: Tally
+    difference: float | None
+    interval: tuple[float, float] | None
+    """At 95% for this rule alone."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +97,8 @@ class ImprovementResult:
     """`shorter.patch` if it was proved, else `unproved.patch`."""
     patch_root: Path | None = None
     """The folder in which to apply it; None for an agent's instructions."""
+    by_rule: tuple[CutRule, ...] = ()
+    """For each cut rule, the `difference` and the `interval` on its own held-out tasks."""
 
     @property
     def proved(self) -> bool:
@@ -136,7 +152,10 @@ def result_of(run: Run, cut: str | None = None, candidate: Candidate | None = No
     level = ALPHA if looks == 1 else ALPHA / unplanned_factor(looks)
     interval, graded = interval_on_these_tasks(pairs.values(), level), as_graded(pairs.values())
     gate = "undecided" if run.missing() or run.has_unfinished_cut else gate_of(interval, candidate.margin)
-    fallen, objection = list(_fallen(candidate, verdicts_of(run, cut))), None
+    made = list(map(without_answer, run.attempts(cut)))
+    own = {rule.id: pairs_of(rule, made) for rule in candidate.cut}
+    by_rule = tuple(_measured(id, own[id], level) for id in own)
+    fallen, objection = [rule.id for rule in by_rule if _has_fallen(rule, own[rule.id], len(own))], None
     if gate == "not_worse" and fallen:
         gate, objection = "undecided", f"the tasks of {some(fallen)} did worse"
     elif gate == "not_worse" and fmean(s.baseline_passed / s.baseline_graded for s in graded) <= candidate.margin:
@@ -155,8 +174,10 @@ def result_of(run: Run, cut: str | None = None, candidate: Candidate | None = No
         (
             *reuse_warnings(candidate.earlier_uses),
             *(f"The held-out tasks of {id} did worse: keep that rule." for id in fallen),
+            *(_doubts(by_rule, candidate.margin) if gate == "not_worse" else ()),
         ),
         objection,
+        by_rule=by_rule,
     )
 
 
@@ -169,12 +190,22 @@ def reuse_warnings(earlier: Sequence[str]) -> list[str]:
     ]
 
 
-def _fallen(candidate: Candidate, made: Sequence[Attempt]) -> Iterator[str]:
-    """The cut rules whose own held-out tasks fell. Enough other tasks would hide that in the mean."""
-    for rule in candidate.cut:
-        pairs = pairs_of(rule, made)
-        interval = interval_on_these_tasks(pairs, ALPHA / len(candidate.cut))
-        before, after = (Tally.total(pair[side] for pair in pairs) for side in (0, 1))
-        is_reversed = before.passed == before.graded >= _FEWEST_TO_REVERSE <= after.failed and not after.passed
-        if is_reversed or (interval and interval[1] < 0):
-            yield rule.id
+def _measured(id: str, pairs: Sequence[Pair], level: float) -> CutRule:
+    original, shorter = (Tally.total(pair[side] for pair in pairs) for side in (0, 1))
+    difference = Matches.of(graded).difference if (graded := as_graded(pairs)) else None
+    return CutRule(id, original, shorter, difference, interval_on_these_tasks(pairs, level))
+
+
+def _has_fallen(rule: CutRule, pairs: Sequence[Pair], rules: int) -> bool:
+    """Whether its own tasks clearly fell. Enough other tasks would hide that in the mean."""
+    before, after, interval = rule.original, rule.shorter, interval_on_these_tasks(pairs, ALPHA / rules)
+    is_reversed = before.passed == before.graded >= _FEWEST_TO_REVERSE <= after.failed and not after.passed
+    return is_reversed or (interval is not None and interval[1] < 0)
+
+
+def _doubts(by_rule: Sequence[CutRule], margin: float) -> Iterator[str]:
+    if lower := [rule.id for rule in by_rule if (rule.difference or 0) < -margin]:
+        yield (
+            f"The held-out tasks of {some(lower)} fell by more than the margin. That may be chance, or a loss that "
+            "the other tasks hide in the mean. Keep any such rule that you can't afford to lose."
+        )

@@ -14,11 +14,13 @@ from critlab.stats.margins import Matches, interval_on_these_tasks
 from critlab.stats.tallies import Pair, at_worst, paired
 from critlab.store.records import Attempt
 from critlab.studies.guided_arm import GuidedArm
-from critlab.studies.parts import Part, unopened
+from critlab.studies.parts import Openings, Part
 
 Fate = Literal["cut", "kept", "untested"]
 
 ORIGINAL, SHORTER = "original", "shorter"
+SEARCH = "search"
+"""The folder of the search, inside that of the proof."""
 FIRST_ATTEMPTS = 10
 """How many attempts a rule gets before the first look. It is the fewest that can rule out `_WORTH_KEEPING`."""
 
@@ -111,8 +113,10 @@ class Search:
 
     def _idle(self, rule: Part, made: Sequence[Attempt]) -> Decision:
         """Its tasks show no loss, which counts only if they could have shown one."""
-        with_it = [attempt for attempt in made if attempt.arm == ORIGINAL]
-        if not self.guided.is_agent and rule.is_unopened(unopened(with_it, [rule.file])):
+        with_it, opened = [attempt for attempt in made if attempt.arm == ORIGINAL], Openings([rule.file])
+        for attempt in with_it:
+            opened.add(attempt)
+        if not self.guided.is_agent and opened.never(rule):
             return Decision(rule, "kept", "no attempt opened its file")
         if not any(rule.outcome(attempt.verdict) == "pass" for attempt in with_it):
             return Decision(rule, "kept", "its tasks always fail, so they show nothing: check their grader")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from critlab.core.digests import digest
 from critlab.design.outline import Section
-from critlab.design.task import Task
+from critlab.store.records import TaskRecord
 from critlab.studies.guided_arm import GuidedArm
 
 
@@ -19,7 +19,7 @@ class Split:
     @classmethod
     def of(cls, guided: GuidedArm, searched: Collection[str] = ()) -> Split:
         """Halve each rule's tasks, before any is run. What a search has been asked, under any id, is never held out."""
-        asks, covered = {task.id: question(task) for task in guided.tasks}, guided.coverage
+        asks, covered = {task.id: question(task.record()) for task in guided.tasks}, guided.coverage
         is_held = {asks[task]: False for task in searched if task in asks}
         # The rules with the fewest tasks choose first, since they have no other way to be on both sides.
         groups = (*sorted(covered.tests.values(), key=len), *sorted(covered.tasks.values(), key=len))
@@ -45,7 +45,6 @@ class Split:
         return None
 
 
-def question(task: Task) -> str:
+def question(task: TaskRecord) -> str:
     """A hash of what a task asks, whatever it is called and wherever it starts from."""
-    record = task.record()
-    return digest([record.prompt, record.data, record.history])[:16]
+    return digest([task.prompt, task.data, task.history])[:16]
