@@ -139,6 +139,15 @@ def test_in_any_order_no_answer_is_paid_for_twice(cli, suite, model, report, tmp
     assert [each["sections"][0]["verdict"] for each in found["ablations"]] == ["earns its place"] * 2
 
 
+def test_a_run_that_stops_early_takes_only_the_answers_of_the_rounds_that_it_makes(cli, ablate, suite, model, tmp_path):
+    model.reply = lambda prompt: "right" if "RULE" in prompt else "wrong"
+    ablate("-n", 12)
+    model.prompts.clear()
+    cli("run", suite, "-n", 12, "--until-settled", "--out", tmp_path / "run")
+    cold, guided = (sum(each.graded for each in arm.values()) for arm in Run.open(tmp_path / "run").grid().values())
+    assert len(model.prompts) == cold == guided < 3 * 12
+
+
 def test_an_ablation_with_more_trials_than_the_run_has_had_no_extra_look(cli, ablate, suite, tmp_path):
     cli("run", suite, "-n", 3, "--out", tmp_path / "run")
     ablate()

@@ -158,7 +158,7 @@ class Experiment:
             schedule, margin = rounds.at_most(), rounds.looks.margin
             warnings += rounds.warnings()
             estimate = Estimate(store, self._tasks_by_id, panels)
-            paid = reusing.paid_elsewhere(self.reuse_from, rounds)
+            paid = reusing.paid_elsewhere(self.reuse_from, schedule)
             attempts = estimate.add_attempts(job for job in schedule.first_attempts() if job.key not in paid)
             repairs = estimate.add_attempts(schedule.repairs() if repair else ())
             estimate.add_stored_answers(cut.name if cut else "", retry_na=retry_na)
@@ -228,7 +228,6 @@ class Experiment:
                 cut, outage = str(about.cut), frozenset(about.outage)
                 schedule = Schedule(self.tasks, self.arms, self.trials, store, cut, retry_na, outage)
                 (rounds := Rounds(schedule, self._baseline, until)).record()
-                reusing.copy_in(store, self.reuse_from, rounds)
                 payments = Payments(store, Budget.resumed(max_cost, store))
                 watched = [value for arm in self.arms for value in arm.watched]
                 with (
@@ -267,6 +266,7 @@ class Experiment:
             runner.unproven_arms = lacking - {arm for arm, _, na_reason in store.costs() if na_reason is None}
         try:
             for schedule in rounds:
+                await reusing.copy_in(self.reuse_from, schedule, runner)
                 await runner.run(*schedule.stages())
             if repair:
                 await runner.run(rounds.schedule.repairs)

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 
+from critlab.experiments.budget import Payer
 from critlab.experiments.resuming import asked
+from critlab.experiments.runner import Runner
 from critlab.experiments.schedule import Schedule
-from critlab.experiments.stopping import Rounds
-from critlab.grading.cuts import current_cut
+from critlab.grading.cuts import current_cut, grade_for_free
 from critlab.store.database import holds_run
 from critlab.store.records import Attempt, Key, plain
 from critlab.store.store import Store
@@ -17,24 +18,27 @@ from critlab.store.store import Store
 Folders = Sequence[str | PathLike[str]]
 
 
-def paid_elsewhere(folders: Folders, rounds: Rounds) -> set[Key]:
-    return {key for key, _, _ in _found(folders, rounds, transcripts=False)}
+def paid_elsewhere(folders: Folders, schedule: Schedule) -> set[Key]:
+    return {key for key, _, _ in _found(folders, schedule, transcripts=False)}
 
 
-def copy_in(store: Store, folders: Folders, rounds: Rounds) -> None:
-    """Each answer comes with the grades that were paid for it."""
-    for key, attempt, source in _found(folders, rounds, transcripts=True):
-        stored, _ = store.add_answer(key, attempt.answer, attempt.created)
+async def copy_in(folders: Folders, schedule: Schedule, runner: Runner) -> None:
+    """Each answer comes with the grades that were paid for it. Both count towards the cap, as they will on resuming."""
+    store, budget, is_any = runner.store, runner.payments.budget, False
+    for key, attempt, source in _found(folders, schedule, transcripts=True):
+        (stored, answer), is_any = store.add_answer(key, attempt.answer, attempt.created), True
+        budget.charge(Payer(key.arm), answer.cost or 0.0, failed=False)
         for grade in source.grades(attempt.key):
             store.add_grade(stored, grade)
-    store.commit()
+            budget.charge(Payer(grade.grader, is_grader=True), grade.verdict.cost or 0.0, failed=False)
+    if is_any:
+        store.commit()
+        await runner.grade(grade_for_free(store, runner.cut, runner.panels))
 
 
-def _found(folders: Folders, rounds: Rounds, *, transcripts: bool) -> Iterator[tuple[Key, Attempt, Store]]:
-    # A stopping rule finishes every round that has an answer, so answers to late rounds would cost more than they save.
-    if not folders or rounds.looks.cap:
+def _found(folders: Folders, schedule: Schedule, *, transcripts: bool) -> Iterator[tuple[Key, Attempt, Store]]:
+    if not folders:
         return
-    schedule = rounds.schedule
     due = {job.key for job in schedule.first_attempts() if not job.arm.starts_from}
     for folder in filter(holds_run, map(Path, folders)):
         with Store.reading(folder) as source:

@@ -164,7 +164,7 @@ class Improvement:
             attempts, warnings = [max(0, count - stored) + proving for count in searching], checked.warnings
         untested = {r.id: why for r in self._guided.coverage.rules if (why := split.why_untried(r, self._guided))}
         held_out = self._tasks(split.held_out)
-        least, most = (None if price is None else price * count for count in attempts)
+        least, most = (None if price is None and count else (price or 0.0) * count for count in attempts)
         return ImprovementPlan(
             split.search,
             split.held_out,
