@@ -1,7 +1,6 @@
 """The walls around a command, tried on files and listeners that each test sets up."""
 
 import asyncio
-import os
 import socket
 from contextlib import asynccontextmanager
 
@@ -16,7 +15,7 @@ from critlab.errors import InputError
 from critlab.subjects.sandbox import bubblewrap
 from critlab.subjects.sandbox.copy import working_copy
 from critlab.subjects.sandbox.isolation import Isolation
-from support.editing import needs_sandbox
+from support.editing import needs_access_times, needs_sandbox
 from support.folders import write_files
 
 pytestmark = [pytest.mark.anyio, needs_sandbox]
@@ -177,11 +176,8 @@ async def test_set_up_runs_once_for_arms_that_differ_in_guidance_and_its_python_
 
 
 @pytest.mark.parametrize(("setup", "times"), [("echo . >made", 1), ("cat docs/*.md >made", 3)])
-async def test_versions_of_any_guidance_share_a_set_up_that_does_not_read_it(setup, times, capsys, tmp_path):
-    os.utime(probe := write_files(tmp_path, {"a": "a"}) / "a", (0, 0))
-    if not (probe.read_text() and probe.stat().st_atime):
-        pytest.skip("this disk does not record when a file is read")
-
+@needs_access_times
+async def test_versions_of_any_guidance_share_a_set_up_that_does_not_read_it(setup, times, capsys):
     async def seen(version):
         async with copy_of({**FILES, "docs/rules.md": f"{version}\n".encode()}, setup=setup) as copy:
             return (await shell(copy, "cat docs/rules.md made; git status -s")).stdout.split()

@@ -9,7 +9,7 @@ from pydantic_ai import Agent, ModelResponse, RunContext, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
 
 import critlab
-from support.editing import commit, git, needs_sandbox
+from support.editing import commit, git, needs_access_times, needs_sandbox
 from support.folders import write_files
 from support.scripted import Scripted
 
@@ -279,6 +279,15 @@ def test_an_ablation_edits_too(repo, heard, cli):
         for attempt in critlab.Run.open(next(repo.rglob("run.sqlite")).parent).attempts()
     }
     assert (outcomes.pop("guided"), list(outcomes.values())) == ("pass", ["fail"])
+
+
+@pytest.mark.slow
+@needs_access_times
+def test_a_screen_of_a_file_that_no_agent_loads_by_name_is_set_up_once(repo, heard, cli):
+    suite = SUITE.replace("../CLAUDE.md", "../docs/style.md").replace("trials: 1", "setup: echo screened >made")
+    write_files(repo, {"suite/suite.yaml": f"{suite}    sections: style.md\n", "docs/style.md": "- a\n- b\n- c\n"})
+    result = cli("ablate", "suite", "--rules", "--screen", "-n", 4, "--model", "test")
+    assert (result.exit_code, result.stderr.count("Setting up")) == (0, 1)
 
 
 def test_a_model_that_calls_no_tools_edits_by_sending_back_whole_files(repo, cli, monkeypatch):

@@ -2,7 +2,9 @@
 
 import os
 import subprocess
+import tempfile
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -21,6 +23,15 @@ def _why_no_sandbox():
 
 
 needs_sandbox = pytest.mark.skipif(bool(_why_no_sandbox()), reason=f"run .ci/install-sandbox: {_why_no_sandbox()}")
+
+
+def _reads_are_recorded():
+    with tempfile.TemporaryDirectory() as folder:
+        os.utime(file := write_files(Path(folder), {"a": "a"}) / "a", (0, 0))
+        return bool(file.read_text() and file.stat().st_atime)
+
+
+needs_access_times = pytest.mark.skipif(not _reads_are_recorded(), reason="the disk is mounted with noatime")
 
 
 def git(folder, *arguments):
