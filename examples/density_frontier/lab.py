@@ -21,6 +21,8 @@ CONFIGURATIONS = [
     Configuration("wide-1928", MODEL, PageStyle(layout="packed", columns=384)),
     Configuration("wide-2568", MODEL, PageStyle(layout="packed", columns=512)),
 ]
+# Pages may lose one fact in ten, so that no single word decides. It takes 35 facts to show that of a perfect reader.
+FACTS, MARGIN = 36, 0.1
 
 
 def page_tokens(text: str, style: PageStyle) -> int:
@@ -53,14 +55,14 @@ def needles_needed(rate: float) -> int:
     # END STEP
 
 
-def experiment(corpora: list[Corpus], min_confidence: float) -> Experiment:
+def experiment(corpora: list[Corpus], min_confidence: float, margin: float | None = MARGIN) -> Experiment:
     return Experiment(
         [task for corpus in corpora for task in tasks(corpus)],
         arms(CONFIGURATIONS, min_confidence),
         trials=1,  # The reader gives the same answer every time, so more evidence means more texts.
         name="The density frontier",
         limits=[f"Showing fewer than 1 wrong read in 100 takes {needles_needed(0.01)} needles with none wrong."],
-        notes={"kind": "density"},
+        notes={"kind": "density", "gist_margin": margin},
     )
 
 
@@ -88,11 +90,13 @@ def main(recorded, seed, texts, sections, min_confidence, out, settings, as_json
     if recorded:
         run = Run.open(Path(__file__).parent / "recorded")
     else:
-        corpora = [build_corpus(seed + number, sections) for number in range(texts)]
+        began_with_three = lab.holds_run(out) and "facts" not in Run.open(out).tasks[0].data
+        facts, margin = (3, None) if began_with_three else (FACTS, MARGIN)
+        corpora = [build_corpus(seed + number, sections, facts=facts) for number in range(texts)]
         ask_for_predictions(corpora[0].text)
         # The rows of a page are read on every core, so one question at a time is the fastest.
         settings = replace(settings, concurrency=settings.concurrency or 1)
-        run = settings.run(experiment(corpora, min_confidence), out, as_json=as_json, show_plan=False)
+        run = settings.run(experiment(corpora, min_confidence, margin), out, as_json=as_json, show_plan=False)
     lab.print_report([run], as_json=as_json)
     save_plot(run, out / "frontier.png")
     lab.show([lab.Paragraph(f"\nThe plot of cost against accuracy is in {out / 'frontier.png'}")], stderr=as_json)

@@ -74,3 +74,17 @@ def test_needles_are_spread_over_a_text_of_one_line(unit):
 def test_a_corpus_that_cannot_be_asked_about_is_refused(arguments, message):
     with pytest.raises(InputError, match=message):
         build_corpus(**arguments)
+
+
+def test_six_texts_in_a_row_never_ask_for_one_name_twice():
+    corpora = [build_corpus(seed, 1, facts=36) for seed in range(41, 47)]
+    names = [question for corpus in corpora for question in corpus.questions[4:]]
+    assert len({question.expected for question in names}) == len(names) == 6 * 33
+    for corpus in corpora:
+        assert all(corpus.text.count(f"{each.data['cue']} {each.expected}") == 1 for each in corpus.questions)
+
+
+@pytest.mark.parametrize("facts", [2, 52])
+def test_a_number_of_facts_that_cannot_be_planted_is_refused(facts):
+    with pytest.raises(InputError, match=f"from 3 to 51 facts, not {facts}"):
+        build_corpus(facts=facts)

@@ -9,8 +9,8 @@ from critlab.density import build_corpus, pages
 from support.density import report_of
 
 FOLDER = lab_folder("density")
-# Fixed before any of them was read. The reader was developed on seeds 1, 2 and 20260705.
-RECORDED_SEEDS = range(20260706, 20260712)
+# Fixed before any of them was read. The reader and the gate were developed on seeds 1, 2 and 20260705 to 20260711.
+RECORDED_SEEDS = range(20260712, 20260718)
 
 
 def words_by_line(text):
@@ -29,7 +29,7 @@ def test_the_recording_is_labelled_plotted_and_quoted_truly_in_both_readmes(cli,
 
 def test_the_recording_is_of_the_lab_as_it_is_now():
     lab = load(FOLDER / "lab.py")
-    experiment = lab.experiment([build_corpus(seed, 12) for seed in RECORDED_SEEDS], 0.9)
+    experiment = lab.experiment([build_corpus(seed, 12, facts=lab.FACTS) for seed in RECORDED_SEEDS], 0.9)
     run = Run.open(FOLDER / "recorded")
     assert experiment.plan(run.path).attempts == 0
     assert [len(pages(run, arm.name)) for arm in experiment.arms] == [0] + [1] * 7

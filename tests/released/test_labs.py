@@ -78,3 +78,14 @@ def test_a_copied_lab_runs_as_a_script(copies, tmp_path):
 
 def test_the_path_that_the_manual_gave_for_a_suite_still_leads_to_it():
     assert importlib.import_module("critlab.experiments.suite").Suite is critlab.Suite
+
+
+@pytest.mark.slow
+def test_todays_density_lab_goes_on_with_the_releases_run(copies, tmp_path, monkeypatch, capsys, cli):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("critlab.density.corpus._FILLER_LINES", 0)  # Short pages are read in a moment.
+    run(copies / LABS["density"], ["--seed=515151", "--sections=1"], capsys)
+    for _ in range(2):
+        assert cli("lab", "density", "--seed=515151", "--sections=1").exit_code == 0
+    [folder] = (tmp_path / "runs").iterdir()
+    assert len(critlab.Run.open(folder).tasks) == 4

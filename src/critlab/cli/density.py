@@ -13,7 +13,9 @@ import click
 from click.core import ParameterSource
 
 from critlab.density.corpus import DEFAULT_SECTIONS, DEFAULT_SEED, MAX_SECTIONS
+from critlab.density.facts import DEFAULT_FACTS, MAX_FACTS
 from critlab.errors import InputError
+from critlab.lab.options import fraction
 from critlab.lab.output import json_option, print_json
 from critlab.lab.printing import print_report
 from critlab.lab.running import RunSettings, out_option, run_options
@@ -48,6 +50,19 @@ _LARGEST_TEXT = 2 << 20
     help="How many needles (strings to be read exactly) to plant in each text.",
 )
 @click.option(
+    "--facts",
+    type=click.IntRange(DEFAULT_FACTS, MAX_FACTS),
+    default=DEFAULT_FACTS,
+    show_default=True,
+    help="How many plain facts to plant in each text.",
+)
+@click.option(
+    "--margin",
+    callback=fraction,
+    metavar="FRACTION",
+    help="The share of facts that pages may lose, such as 0.1.  [default: one lost fact rejects them]",
+)
+@click.option(
     "-n", "--trials", type=click.IntRange(1, 1000), default=1, help="How many texts, each from the next seed."
 )
 @click.option(
@@ -78,6 +93,8 @@ def command(
     text: Path | None,
     seed: int,
     sections: int,
+    facts: int,
+    margin: float | None,
     trials: int,
     reader: str | None,
     min_confidence: float,
@@ -115,7 +132,9 @@ def command(
     names = [name.strip() for listed in configs for name in listed.split(",") if name.strip()]
     configurations = _configurations(names or (_GATEWAY_CONFIGURATIONS if via_omniroute else ["*"]), layout, costs)
     own_text = read_text(text, limit=_LARGEST_TEXT) if text else None
-    study = Study(configurations, seed=seed, sections=sections, trials=trials, text=own_text)
+    study = Study(
+        configurations, seed=seed, sections=sections, trials=trials, text=own_text, facts=facts, margin=margin
+    )
     _write_pages(study, save_pages)
     if settings.dry_run:
         return print_json(density_cost.dry_run_json(study)) if as_json else show(density_cost.dry_run_blocks(study))

@@ -1,4 +1,4 @@
-"""The text to read: filler, a labelled needle and its near miss in each section, and three gist facts."""
+"""The text to read: filler, a labelled needle and its near miss in each section, and some gist facts."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, Literal
 
+from critlab.density.facts import DEFAULT_FACTS, MAX_FACTS, facts_of
 from critlab.errors import InputError
 from critlab.judges.exact_read import CONFUSABLE_GLYPHS
 
@@ -28,16 +29,6 @@ _WORDS = (
 )  # fmt: skip
 _FILLER_LINES = 5  # With the two planted lines, a section is about as long as in OmniGlyph's corpus.
 _LONGEST_WORD = 200  # A longer run with no space is cut anywhere, or every needle would land before it.
-_FACTS = (
-    ("strategy", "What is the release strategy?", "the release strategy is", ("canary", "gradual", "shadow", "manual")),
-    ("port", "Which port does the service listen on?", "the service listens on port", ("9150", "8472", "7031", "6268")),
-    (
-        "environment",
-        "What is the target environment?",
-        "the target environment is",
-        ("production", "staging", "sandbox"),
-    ),
-)
 
 
 class Mulberry32:
@@ -80,8 +71,12 @@ class Corpus:
 
 
 @lru_cache(maxsize=8)
-def build_corpus(seed: int = DEFAULT_SEED, sections: int = DEFAULT_SECTIONS, *, text: str | None = None) -> Corpus:
-    """The corpus of a seed: one needle a section and three gist facts, planted in generated logs or else in `text`."""
+def build_corpus(
+    seed: int = DEFAULT_SEED, sections: int = DEFAULT_SECTIONS, *, text: str | None = None, facts: int = DEFAULT_FACTS
+) -> Corpus:
+    """The corpus of a seed: one needle a section and `facts` facts, planted in generated logs or else in `text`."""
+    if not DEFAULT_FACTS <= facts <= MAX_FACTS:
+        raise InputError(f"A corpus has from {DEFAULT_FACTS} to {MAX_FACTS} facts, not {facts}.")
     if not 1 <= sections <= MAX_SECTIONS:
         raise InputError(f"A corpus has from 1 to {MAX_SECTIONS:,} sections, not {sections}.")
     if text is not None and not text.strip():
@@ -90,6 +85,8 @@ def build_corpus(seed: int = DEFAULT_SEED, sections: int = DEFAULT_SECTIONS, *, 
     questions: list[Question] = []
     planted: list[str] = []
     origin: dict[str, Any] = {"seed": seed, "sections": sections}
+    if facts != DEFAULT_FACTS:
+        origin["facts"] = facts
     if text is not None:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
         origin["text_sha256"] = hashlib.sha256(text.encode(errors="replace")).hexdigest()
@@ -106,7 +103,7 @@ def build_corpus(seed: int = DEFAULT_SEED, sections: int = DEFAULT_SECTIONS, *, 
         ask(label, "verbatim", f"What is the value of {label}?", f"{label}:", value, near_miss)
         pair = [f"{label}: {value};", f"stale ref {near_miss};"]
         planted += reversed(pair) if random.below(2) else pair
-    for label, prompt, cue, values in _FACTS:
+    for label, prompt, cue, values in facts_of(seed, facts):
         value = random.pick(values)
         ask(label, "gist", prompt, cue, value)
         planted.insert(random.below(len(planted) + 1), f"Note: {cue} {value}.")

@@ -7,11 +7,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from critlab.density.gate import Decision, Reads, gate
+from critlab.density.gate import Decision, GistChange, Reads, gate
 from critlab.density.spending import Spending
-from critlab.density.stored import Read, reads
+from critlab.density.stored import MARGIN, Read, reads
 from critlab.results.run import Run
+from critlab.stats.margins import check_margin, interval_on_these_tasks
+from critlab.stats.tallies import Tally
 from critlab.store.records import ArmRecord
+
+_TALLIES = {
+    "correct": Tally(1),
+    "abstained": Tally(failed=1),
+    "silent_wrong": Tally(failed=1),
+    "no_answer": Tally(na=1),
+}
 
 
 @dataclass(frozen=True)
@@ -28,6 +37,8 @@ class Result:
     stopped: bool
     """Whether it was stopped at its first silent wrong read."""
     reads: Sequence[Read] = field(repr=False)
+    gist_change: GistChange | None = None
+    """None unless the run has a margin, and a text control to measure from."""
 
     @property
     def name(self) -> str:
@@ -51,7 +62,9 @@ class Result:
     def decision(self) -> Decision:
         if self.is_control:
             return Decision("control", "the text itself")
-        return gate(self.needles, self.gist, self.control_gist, self.spending and self.spending.saving)
+        return gate(
+            self.needles, self.gist, self.control_gist, self.spending and self.spending.saving, self.gist_change
+        )
 
 
 @dataclass(frozen=True)
@@ -113,6 +126,18 @@ def results(run: Run, cut: str | None = None) -> list[Result]:
     def spending(arm: ArmRecord, control: ArmRecord | None) -> Spending | None:
         return Spending.of([read.attempt.answer for read in by_arm[arm.name]], control and spending(control, None))
 
+    def facts(arm: ArmRecord) -> list[Tally]:
+        """One for each fact of the run. A fact that has no answer yet is n/a."""
+        outcomes = {read.task.id: read.outcome for read in by_arm[arm.name]}
+        return [_TALLIES[outcomes.get(task.id, "no_answer")] for task in run.tasks if task.data["kind"] == "gist"]
+
+    def gist_change(arm: ArmRecord, control: ArmRecord | None) -> GistChange | None:
+        if control is None or control is arm or (margin := run.about.notes.get(MARGIN)) is None:
+            return None
+        check_margin(margin)
+        interval = interval_on_these_tasks(list(zip(facts(control), facts(arm), strict=True)))
+        return interval and GistChange(interval, margin)
+
     controls = {_peers(arm): arm for arm in reversed(run.arms) if _is_control(arm)}
     found: list[Result] = []
     for arm in run.arms:
@@ -126,6 +151,7 @@ def results(run: Run, cut: str | None = None) -> list[Result]:
                 spending=spending(arm, control),
                 stopped=arm.name in run.about.stopped_arms,
                 reads=by_arm[arm.name],
+                gist_change=gist_change(arm, control),
             )
         )
     return found

@@ -9,6 +9,8 @@ from typing import Literal
 
 from critlab.core.verdict import Verdict
 from critlab.stats.intervals import rate_upper_bound
+from critlab.stats.margins import gate_of
+from critlab.stats.wording import span
 
 Outcome = Literal["correct", "abstained", "silent_wrong", "no_answer"]
 Status = Literal["accepted", "rejected", "undecided", "control"]
@@ -74,13 +76,36 @@ class Decision:
     reason: str
 
 
-def gate(needles: Reads, gist: Reads, control_gist: Reads | None, saving: float | None) -> Decision:
-    """One proven fault rejects, whatever is missing; with none, anything missing leaves it undecided."""
+@dataclass(frozen=True)
+class GistChange:
+    """The share of facts read from pages, less the share read from the text, and how far below zero it may be."""
+
+    interval: tuple[float, float]
+    margin: float
+
+    def __str__(self) -> str:
+        return f"{span(self.interval)} points, with {100 * self.margin:g} allowed"
+
+
+def gate(
+    needles: Reads, gist: Reads, control_gist: Reads | None, saving: float | None, change: GistChange | None = None
+) -> Decision:
+    """One proven fault rejects, whatever is missing; with none, anything missing leaves it undecided.
+
+    With no `change` to go by, a single lost fact is a fault. With one, only a loss that is shown to exceed its margin.
+    """
+    from_text = control_gist.correct if control_gist else 0
+    facts = f"it read {gist.correct} of {gist.total} facts, against {from_text} from plain text"
+    if change:
+        facts, loss = f"{facts} ({change})", gate_of(change.interval, change.margin)
+    else:
+        loss = "worse" if gist.correct + gist.unanswered < from_text else "not_worse"
+
     faults: list[str] = []
     if needles.silent_wrong:
         faults.append(f"it got {needles.silent_wrong} of {needles.answered} needles wrong")
-    if control_gist and gist.correct + gist.unanswered < control_gist.correct:
-        faults.append(f"it read {gist.correct} of {gist.total} facts, against {control_gist.correct} from plain text")
+    if loss == "worse":
+        faults.append(facts)
     if saving is not None and saving <= 0:
         faults.append("it saves no tokens")
     if faults:
@@ -95,12 +120,14 @@ def gate(needles: Reads, gist: Reads, control_gist: Reads | None, saving: float 
         gaps.append("no text control for its model")
     elif control_gist.unanswered:
         gaps.append("the text control left facts unanswered")
+    if loss == "undecided":
+        gaps.append(f"{facts}, so more facts are needed to tell")
     if saving is None:
         gaps.append("its cost is unknown")
     if gaps:
         return Decision("undecided", "; ".join(gaps))
     if needles.abstained:
-        return Decision(
-            "accepted", f"no needle was wrong, but it abstained on {needles.abstained} of {needles.total} needles"
-        )
-    return Decision("accepted", "it read every needle, lost no fact, and saves tokens")
+        reason = f"no needle was wrong, but it abstained on {needles.abstained} of {needles.total} needles"
+    else:
+        reason = f"it read every needle{'' if change else ', lost no fact,'} and saves tokens"
+    return Decision("accepted", f"{reason}; {facts}" if change else reason)

@@ -17,6 +17,8 @@ from critlab.results.run import Run
 from critlab.store.records import ArmRecord, Attempt, TaskRecord, tupled
 
 KIND = "density"
+MARGIN = "gist_margin"
+"""The note that holds the share of facts which a configuration may lose."""
 
 
 @dataclass(frozen=True)

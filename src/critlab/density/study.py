@@ -8,14 +8,16 @@ from functools import cached_property
 
 from critlab.density.configurations import Configuration, missing_controls
 from critlab.density.corpus import DEFAULT_SECTIONS, DEFAULT_SEED, Corpus, build_corpus
+from critlab.density.facts import DEFAULT_FACTS
 from critlab.density.gate import outcome_of
 from critlab.density.readers.ocr_reader import DEFAULT_MIN_CONFIDENCE, OcrReader
-from critlab.density.stored import KIND
+from critlab.density.stored import KIND, MARGIN
 from critlab.design.arm import Arm
 from critlab.design.task import Task
 from critlab.errors import InputError
 from critlab.experiments.experiment import Experiment
 from critlab.judges.exact_read import ExactRead
+from critlab.stats.margins import check_margin, fewest_pairs
 from critlab.store.records import Attempt
 
 _RETIRED = {
@@ -36,14 +38,31 @@ class Study:
     """Each trial is a new corpus, from the next seed."""
     text: str | None = field(default=None, repr=False)
     """Plant the needles in this text, which is then stored with the run, instead of in generated logs."""
+    facts: int = DEFAULT_FACTS
+    """How many plain facts each corpus holds."""
+    margin: float | None = None
+    """The share of facts that pages may lose against the text, such as 0.1. With None, one lost fact rejects them."""
 
     def __post_init__(self) -> None:
         if not self.configurations or self.trials < 1:
             raise InputError("A study needs at least one configuration and one trial.")
+        if self.margin is not None:
+            self._check_reach(self.margin)
+
+    def _check_reach(self, margin: float) -> None:
+        check_margin(margin)
+        if not margin:
+            raise InputError("No number of facts can prove a margin of 0. With no margin, one lost fact rejects.")
+        if (asked := self.facts * self.trials) < (needed := fewest_pairs(margin)):
+            raise InputError(
+                f"Even a perfect reader needs {needed} facts to be within a margin of {margin:g}, and this study asks "
+                f"{asked}. Raise the number of facts or of trials, or widen the margin."
+            )
 
     @cached_property
     def corpora(self) -> list[Corpus]:
-        return [build_corpus(self.seed + trial, self.sections, text=self.text) for trial in range(self.trials)]
+        seeds = range(self.seed, self.seed + self.trials)
+        return [build_corpus(seed, self.sections, text=self.text, facts=self.facts) for seed in seeds]
 
     def ocr_arms(self, min_confidence: float = DEFAULT_MIN_CONFIDENCE) -> list[Arm]:
         """An arm of the local reader for each configuration, and the text controls that they lack, which are free."""
@@ -85,7 +104,7 @@ class Study:
             for corpus in self.corpora
             for question in corpus.questions
         ]
-        notes = {"kind": KIND} if self.text is None else {"kind": KIND, "text": self.text}
+        notes = {"kind": KIND, MARGIN: self.margin} | ({} if self.text is None else {"text": self.text})
         control = next((arm.name for arm in arms if arm.record().facets.get("text_control")), None)
         return Experiment(tasks, arms, trials=1, name="density", baseline=control, notes=notes)
 

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from critlab.reports.terminal import show as show
     from critlab.results.drafts import drafting as drafting
     from critlab.results.export import safe_name as safe_name
+    from critlab.store.database import holds_run as holds_run
 
 _NAMES_BY_MODULE = {
     "core.digests": ("digest",),
@@ -39,6 +40,7 @@ _NAMES_BY_MODULE = {
     "reports.terminal": ("show",),
     "results.drafts": ("drafting",),
     "results.export": ("safe_name",),
+    "store.database": ("holds_run",),
 }
 
 

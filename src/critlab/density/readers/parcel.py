@@ -13,6 +13,7 @@ from critlab.density.configurations import Configuration
 from critlab.density.corpus import build_corpus
 from critlab.density.drawing.layout import PageStyle, lay_out
 from critlab.density.drawing.png import Page, draw
+from critlab.density.facts import DEFAULT_FACTS
 from critlab.density.quote import Quote, estimate_tokens, quote
 from critlab.errors import InputError
 
@@ -44,7 +45,7 @@ def corpus_text(data: Mapping[str, Any] | None, own_text: str | None) -> str:
     """The corpus that a task's data describes."""
     if not data or not {"seed", "sections", "cue"} <= set(data):
         raise InputError("A density reader needs each task's data: give the task `data=question.data`.")
-    corpus = build_corpus(data["seed"], data["sections"], text=own_text)
+    corpus = build_corpus(data["seed"], data["sections"], text=own_text, facts=data.get("facts", DEFAULT_FACTS))
     if corpus.questions[0].data.get("text_sha256") != data.get("text_sha256"):
         raise InputError("The questions were made for another text: give build_corpus and the reader the same `text`.")
     return corpus.text

@@ -227,6 +227,7 @@ def _result_json(result: Result) -> dict[str, Any]:
         "needles": asdict(needles),
         "gist": asdict(result.gist),
         "control_gist": result.control_gist and asdict(result.control_gist),
+        "gist_change": result.gist_change and asdict(result.gist_change),
         "accuracy": needles.accuracy,
         "partial": result.partial,
         "silent_wrong_bound": needles.silent_wrong_bound,
