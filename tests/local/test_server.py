@@ -56,8 +56,10 @@ def test_a_prompt_longer_than_the_context_is_refused_and_frees_its_turn(agent):
     assert "Paris" in agent.run_sync(CAPITAL).output
 
 
-def test_it_streams(agent):
-    assert "Paris" in agent.run_stream_sync(CAPITAL).get_output()
+def test_it_streams_and_a_stream_is_known_to_be_free(agent):
+    result = agent.run_stream_sync(CAPITAL)
+    assert "Paris" in result.get_output()
+    assert result.response.usage.cost == 0 < result.response.usage.output_tokens
 
 
 def test_its_output_is_held_to_the_schema(agent):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from decimal import Decimal
 
 from pydantic_ai import (
     ModelMessage,
@@ -109,6 +108,4 @@ class Streaming(WrapperModel):
             return await self.wrapped.request(messages, model_settings, model_request_parameters)
         async with self.wrapped.request_stream(messages, model_settings, model_request_parameters) as stream:
             await story.follow(stream)
-        response = stream.get()
-        response.usage.cost = Decimal(0)
-        return response
+        return stream.get()

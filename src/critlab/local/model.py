@@ -125,6 +125,7 @@ class LocalModel(OpenAIChatModel):
     ) -> AsyncGenerator[StreamedResponse]:
         await self.ready()
         async with super().request_stream(messages, model_settings, model_request_parameters, run_context) as stream:
+            stream.usage.cost = Decimal(0)
             yield stream
 
     async def ready(self) -> None:
