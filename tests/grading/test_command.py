@@ -64,6 +64,7 @@ async def test_a_failure_says_that_a_module_named_like_one_of_pythons_was_left_o
     failed = await verdict({**changes, "conftest.py": ""}, hidden=hidden)
     assert "ran without calendar.py" in failed.feedback() and "Changes to conftest.py" in failed.feedback()
     assert (await verdict(changes, start={"calendar.py": b""}, hidden=hidden)).outcome == "pass"
+    assert (await verdict(changes, protect=["!calendar.py"], hidden=hidden)).outcome == "pass"
 
 
 def test_only_the_part_of_a_file_that_steers_the_tests_is_put_back():

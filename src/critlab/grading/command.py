@@ -145,8 +145,8 @@ def _left_out(paths: Sequence[str], start: Snapshot) -> Iterator[str]:
     if modules:
         yield (
             f"The command ran without {some(modules)}: a new top-level module that is named like one of Python's or "
-            "the test runner's would be imported in its place. Give it another name, or have the starting files "
-            "include it."
+            "the test runner's would be imported in its place. To let it through, add "
+            f"{'!' + modules[0]!r} to the command's `protect`."
         )
 
 

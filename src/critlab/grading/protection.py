@@ -45,7 +45,8 @@ def without_tampering(
     protected = GitIgnoreSpec.from_lines([*_CONFIGURATION.split(), *scripts, *makefiles, *protect])
     kept: dict[str, Change | None] = {}
     for path, change in changes.items():
-        if protected.match_file(path) or shadows_a_module(path, start):
+        is_protected = protected.check_file(path).include  # None where no pattern speaks of the path.
+        if is_protected or (is_protected is None and shadows_a_module(path, start)):
             continue
         if restore := _SHARED_FILES.get(posixpath.basename(path)):
             old, new = start.get(path, b""), change.content if change else b""
