@@ -77,7 +77,7 @@ def ask_for_predictions(text: str) -> None:
 @click.option("--recorded", is_flag=True, help="Show a real run that was recorded; nothing is read now.")
 @click.option("--seed", default=20260705, show_default=True, help="The seed of the first text.")
 @click.option("--texts", type=click.IntRange(1, 1000), default=1, help="How many texts, each from the next seed.")
-@click.option("--sections", default=12, show_default=True, help="How many needles each text holds.")
+@click.option("--sections", default=12, show_default=True, help="How many ids and names to hide in each text.")
 @click.option("--min-confidence", default=0.9, show_default=True, help="The reader abstains below this.")
 @lab.out_option
 @lab.run_options
@@ -89,6 +89,7 @@ def main(recorded, seed, texts, sections, min_confidence, out, settings, as_json
     )
     if recorded:
         run = Run.open(Path(__file__).parent / "recorded")
+        lab.show([lab.Paragraph("A recorded run of a real OCR model. Nothing is read now.", "warning")], stderr=as_json)
     else:
         began_with_three = lab.holds_run(out) and "facts" not in Run.open(out).tasks[0].data
         facts, margin = (3, None) if began_with_three else (FACTS, MARGIN)

@@ -5,7 +5,9 @@ import pytest
 from critlab import Run, extract_code
 from critlab.cli.exercise import load
 from critlab.cli.lab import lab_folder
-from critlab.density import build_corpus, pages
+from critlab.density import build_corpus, pages, results
+from critlab.density.gate import GistChange, Reads, gate
+from critlab.stats.margins import Matches, score_interval
 from support.density import report_of
 
 FOLDER = lab_folder("density")
@@ -20,7 +22,7 @@ def words_by_line(text):
 def test_the_recording_is_labelled_plotted_and_quoted_truly_in_both_readmes(cli, tmp_path, monkeypatch):
     monkeypatch.setattr("critlab.density.readers.ocr._load", lambda: pytest.fail("the recording needs no model"))
     printed = words_by_line(cli("lab", "density", "--recorded", "--out", tmp_path).stdout)
-    assert any(line.startswith("RECORDED") for line in printed)
+    assert any(line.startswith("A recorded run") for line in printed)
     assert (tmp_path / "frontier.png").read_bytes().startswith(b"\x89PNG")
     for readme in ("README.md", "README.es.md"):
         (output,) = extract_code((FOLDER / readme).read_text("utf-8"), "text", strict=True)
@@ -32,7 +34,28 @@ def test_the_recording_is_of_the_lab_as_it_is_now():
     experiment = lab.experiment([build_corpus(seed, 12, facts=lab.FACTS) for seed in RECORDED_SEEDS], 0.9)
     run = Run.open(FOLDER / "recorded")
     assert experiment.plan(run.path).attempts == 0
-    assert [len(pages(run, arm.name)) for arm in experiment.arms] == [0] + [1] * 7
+    assert [len(pages(run, arm.name)) for arm in experiment.arms] == [0, 2] + [1] * 6
+
+
+def test_no_one_word_decides_a_configuration_in_the_recording():
+    run = Run.open(FOLDER / "recorded")
+    control, *others = results(run)
+
+    def decision(result, without):
+        def count(of, kind):
+            kept = [r.attempt.verdict for r in of.reads if r.task.data["kind"] == kind and r.expected != without]
+            return Reads.count(kept, len(kept))
+
+        facts, from_text = count(result, "gist"), count(control, "gist")
+        change = GistChange(score_interval(Matches(facts.total, 0, from_text.correct - facts.correct)), 0.1)
+        return gate(count(result, "verbatim"), facts, from_text, result.spending.saving, change).status
+
+    for result in others:
+        assert {decision(result, read.expected) for read in control.reads} == {result.decision.status}
+    missed = [
+        read.expected for read in others[0].reads if read.task.data["kind"] == "gist" and read.outcome != "correct"
+    ]
+    assert others[0].name == "lines-5x8" and missed and all({"m", "w"} & set(word) for word in missed)
 
 
 def test_the_lab_reads_real_pages_and_ends_with_the_table_and_a_plot(cli, tmp_path, monkeypatch):
