@@ -23,7 +23,7 @@ WORDS: Words = {
     "means_columns": "Arm | Score | Passed | Drafts | Cut off | Calls | Tokens | Seconds",
     "changes": "After the first draft (95% intervals)",
     "changes_rows": "Failing drafts mended | Passing drafts broken | Revisions that lost a check | "
-    "Failing drafts approved | Passing drafts approved | Tokens added, an attempt | "
+    "Failing drafts approved | Passing drafts approved | Tokens added per attempt | "
     "Mended for 1,000 tokens | Broken for 1,000 tokens",
 }
 
