@@ -91,7 +91,10 @@ def _totals(design: Design, found: Sequence[Finding]) -> Paragraph:
     listed = " and ".join(filter(None, [", ".join(totals[:-1]), *totals[-1:]]))
     spare = sum(each.part.tokens or 0 for each in found if each.worth in ("hurts", "no effect shown"))
     saving = f" Those that hurt or show no effect take about {spare:,} tokens." * bool(spare)
-    return Paragraph(f"Of {counted(len(found), design.unit)}, {listed}.{saving}", "strong")
+    parts = counted(len(found), design.unit)
+    is_unanimous = len(counts) == 1 < len(found)
+    said = f"All {parts} {_SAID[found[0].worth][1]}" if is_unanimous else f"Of {parts}, {listed}"
+    return Paragraph(f"{said}.{saving}", "strong")
 
 
 def _effects(design: Design, found: Sequence[Finding]) -> list[Effect]:
