@@ -110,6 +110,14 @@ def test_a_renamed_task_is_refused(tmp_path):
         Experiment([first, replace(second, id="new")], [Arm("a", Counted())], 1).run_sync(tmp_path)
 
 
+def test_a_comparison_in_python_says_that_it_still_counts_a_removed_task(tmp_path):
+    arms = {"a": Counted(), "b": Counted()}
+    assert "still counts" not in experiment(**arms).run_sync(tmp_path).compare("b").sentence
+    run = experiment(count=1, **arms).run_sync(tmp_path)
+    assert "still counts 1 task that the experiment no longer has" in run.compare("b").sentence
+    assert "still counts" not in run.current().compare("b").sentence
+
+
 def test_what_was_removed_is_named_in_every_report_and_can_be_left_out(tmp_path, report, cli):
     out = tmp_path / "run"
     experiment(a=Counted(), old=Counted()).run_sync(out)

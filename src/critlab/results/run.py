@@ -185,7 +185,7 @@ class Run:
             raise InputError(f"{arm!r} is not an arm to compare with the baseline; the others are: {listed}.")
         at = others.index(arm)
         if by is None and metric is None:
-            return comparisons[at]
+            return replace(comparisons[at], caveat=self._still_counted())
         findings = Findings([each.name for each in self.arms], baseline, {t.id: t.tags for t in self.tasks}, looks)
         for attempt in self.attempts(cut):
             if not attempt.repair:
@@ -194,6 +194,14 @@ class Run:
             return findings.metrics[metric or "score"][at]
         slices = findings.slices([by], metric)
         return {part.value: (part.metric_comparisons if metric else part.comparisons)[at] for part in slices}
+
+    def _still_counted(self) -> str:
+        if not (gone := [task.id for task in self.tasks if task.id in self.about.absent_tasks]):
+            return ""
+        return (
+            f"This still counts {len(gone):,} task{'s' * (len(gone) > 1)} that the experiment no longer has, as after "
+            "an edited prompt. For today's tasks alone, use run.current()."
+        )
 
     def rate(
         self, arm: str, *, labels: LabelSource | None = None, baseline: str | None = None, cut: str | None = None

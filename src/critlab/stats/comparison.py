@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Literal, TypeVar
 
@@ -88,10 +88,15 @@ class Comparison:
     """Under a stopping rule, what has been shown."""
     mid_round: bool = False
     """Whether a stopping rule's last round is unfinished, so that nothing is concluded."""
+    caveat: str = field(default="", compare=False)
+    """What `sentence` ends with, where no report is around it to give a warning."""
 
     @property
     def sentence(self) -> str:
         """The conclusion in plain words."""
+        return f"{self._finding()} {self.caveat}".strip()
+
+    def _finding(self) -> str:
         if self.difference is None:
             retry = f" Every task has an n/a: {_RETRY}." if self.na else ""
             return f"Inconclusive: no task was graded in both {self.arm} and {self.baseline}.{retry}"
@@ -133,6 +138,8 @@ class Comparison:
         corrected = f"{p_value(self.p_looks)} corrected for"
         if self.margin is not None:
             return f"{corrected} early stopping"
+        if p_value(self.p_looks) == p_value(self.p_adjusted):
+            return plain
         return f"{plain}, or {corrected} checking the result {self.looks} times"
 
     def _doubt(self) -> str:
