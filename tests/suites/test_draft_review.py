@@ -64,6 +64,11 @@ def test_an_unfair_task_is_dropped_and_the_other_is_kept(task, said):
     assert found.tasks == [FETCH] and said in found.task_problems[0]
 
 
+def test_an_example_that_is_copied_out_does_not_show_that_a_rule_cannot_be_checked():
+    assert reviewed(check="none", tasks=[]).check_problem is None
+    assert "copied" in reviewed(check="none", tasks=["Add up the items on a bill, in Python."]).check_problem
+
+
 def test_a_spare_task_takes_the_place_of_an_unfair_one():
     found = reviewed(tasks=[FETCH, "Download a page with httpx, please.", PING])
     assert (found.tasks, found.task_problems) == ([FETCH, PING], [])

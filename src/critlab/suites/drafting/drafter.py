@@ -95,7 +95,7 @@ class DraftedRule:
     def why_untested(self) -> str | None:
         if self.found is None:
             return f"The model gave no draft: {self.error}"
-        if self.found.draft.check == "none":
+        if self.found.draft.check == "none" and not self.found.check_problem:
             return f"Nothing can check it, by the model's word: {self.found.draft.note.strip() or 'it gave no reason.'}"
         return None if self.usable else f"No draft survived: {self.found.check_problem or self.found.task_problems[0]}"
 

@@ -76,7 +76,8 @@ class Review:
         if any(map(_CONTROL.search, written)):
             return Reviewed(draft, check_problem="It holds a control character. Write a backslash as two.")
         if draft.check == "none":
-            return Reviewed(draft)
+            copied = "It is copied from an example. Write a test of this rule."
+            return Reviewed(draft, check_problem=copied if any(map(_is_an_example, draft.tasks)) else None)
         if draft.check in SCOPES:
             phrases = PhraseCheck(draft, self.rule, self.brief.suffix)
             rubric, problem = self._proved(phrases)
@@ -121,7 +122,7 @@ class Review:
     ) -> Iterator[str]:
         if len(task.split()) < _FEWEST_WORDS and task.isascii():
             yield "is too short to work from."
-        if any(_alike(task, shown) for example in EXAMPLES.values() for shown in example.tasks):
+        if _is_an_example(task):
             yield "is copied from an example. Write one for this rule."
         if any(_alike(task, other) for other in kept):
             yield "repeats another. Ask for something else."
@@ -160,6 +161,10 @@ def _sides(rule: str) -> tuple[list[str], list[str]]:
 
 def _words(*texts: str) -> set[str]:
     return {word.casefold() for text in texts for word in _WORD.findall(text)}
+
+
+def _is_an_example(task: str) -> bool:
+    return any(_alike(task, shown) for example in EXAMPLES.values() for shown in example.tasks)
 
 
 def _alike(first: str, second: str) -> bool:
