@@ -69,7 +69,7 @@ def experiment(corpora: list[Corpus], min_confidence: float, margin: float | Non
 def ask_for_predictions(text: str) -> None:
     prices = [[each.id, f"{page_tokens(text, each.style):,}"] for each in CONFIGURATIONS if each.style]
     heading = lab.Heading(f"{len(text):,} characters of logs, as pages for {MODEL}")
-    question = lab.Paragraph("Reading them takes a few minutes. Predict: which is the cheapest that is read exactly?")
+    question = lab.Paragraph("Reading them takes a minute or so. Predict: which is the cheapest that is read exactly?")
     lab.show([heading, lab.Table(["configuration", "tokens"], prices), question], stderr=True)
 
 

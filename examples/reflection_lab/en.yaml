@@ -44,6 +44,7 @@ say:
   behind: "By mean score, C is behind D, which had no feedback: {c:.1%} to {d:.1%}."
   unknown: C and D can't be compared, as one of them has no graded answer.
   na: The scores leave out answers that could not be graded, and those could change the order.
+  one_task: The rubric checks words, not sense, so read the drafts too. To see 24 other tasks, add --study.
   one_trial: "One trial proves little: run it again with -n 10, or with --study, before you believe it."
   inconclusive: "On passing every check, {n} first drafts can't tell C from D (p = {p:.2g}): that proves little either way."
   helps: On passing every check, C is ahead by more than chance would explain (p = {p:.2g}).

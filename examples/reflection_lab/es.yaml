@@ -68,6 +68,7 @@ say:
   behind: "En nota media, C va por detrás de D, que no tuvo comentarios: {c:.1%} frente a {d:.1%}."
   unknown: No se puede comparar C con D, porque uno de los dos no tiene ninguna respuesta calificada.
   na: Las notas dejan fuera respuestas que no se pudieron calificar, y esas podrían cambiar el orden.
+  one_task: La rúbrica mira palabras, no el sentido, así que lee también los borradores. Para ver otras 24 tareas, añade --study.
   one_trial: "Un solo ensayo demuestra poco: repítelo con -n 10, o con --study, antes de creerlo."
   inconclusive: "En superar todas las comprobaciones, {n} primeros borradores no distinguen C de D (p = {p:.2g}): eso demuestra poco, en un sentido o en otro."
   helps: En superar todas las comprobaciones, C gana por más de lo que explicaría el azar (p = {p:.2g}).

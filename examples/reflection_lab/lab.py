@@ -98,6 +98,8 @@ def closing_words(run: Run, say: Script) -> Iterator[str]:
             yield say["na"]
         n = arms["C"].drafts.known
         yield say["one_trial" if n == 1 else comparison.conclusion].format(n=n, p=comparison.p_adjusted)
+    if len(run.tasks) == 1:
+        yield say["one_task"]
 
 
 @click.command()

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -85,3 +87,8 @@ def test_work_saved_by_a_windows_editor_is_checked_all_the_same(cli, starter, en
     solution = (lab_folder("reflection") / "lab.py").read_text("utf-8")
     starter.write_text(solution, encoding, errors="replace", newline="\r\n")
     assert checked(cli, "reflection", starter.parent)[0] == 0
+
+
+def test_a_starter_that_is_run_too_early_names_its_next_step(starter):
+    ran = subprocess.run([sys.executable, starter, "--model=test"], capture_output=True, text=True, cwd=starter.parent)
+    assert ran.returncode == 2 and "TODO 1 in the lab is not done yet" in ran.stderr and "Traceback" not in ran.stderr

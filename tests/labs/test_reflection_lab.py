@@ -82,7 +82,7 @@ def test_self_review_that_spoils_a_good_draft_has_broken_it(lab, cli, tmp_path):
     said = lab([PASSING, NOT_GOOD, WEAK, GOOD], "--out", "run").stdout
     for text in (said, cli("report", "run").stdout):
         assert re.search(r"Passing drafts broken +1/1 \(3–100%\) +0/1", text)
-        assert re.search(r"Broken for 1,000 tokens +22.2 \(0.6–22.2\)", text)
+        assert re.search(r"Broken per 1,000 tokens +22.2 \(0.6–22.2\)", text)
     (tmp_path / "a.md").write_text(
         "<!-- claims run=run arm=B -->\nIt broke 1/1<!-- claim broken --> (3–100%<!-- claim broken.interval -->), "
         "22.2<!-- claim broken.per_1000_tokens --> for 45<!-- claim added_tokens -->."

@@ -192,7 +192,7 @@ def test_the_candidate_and_the_margin_are_frozen_and_more_trials_widen_the_inter
 @pytest.mark.parametrize(
     ("rules", "each", "message"),
     [
-        (TESTED, 2, "It takes at least 25 held-out tasks (50 in all), or 15 trials of each"),
+        (TESTED, 2, "It takes at least 25 held-out tasks (50 in all), or 15 trials of each (-n), or --margin 0.21."),
         (TESTED, 1, "a rule needs two tasks"),
     ],
 )
@@ -281,7 +281,7 @@ def test_a_rule_is_judged_by_its_own_check_where_another_rules_always_fails(impr
   - {id: RULE spare, rubric: {when: r, checks: [{id: never, must: absent}]}}"""
     write_files(project, {"suite/suite.yaml": suite_text(("needed",), 2, rules)})
     (rule, *_) = improve("--margin", "0.3", "-n", 10, exit_code=1)["rules"]
-    assert rule["why"] == "its tasks do worse without it"
+    assert rule["why"] == "its tasks seem to do worse without it"
     for options in ((), ("--screen",)):
         result = cli("ablate", "suite", "--rules", "--json", "-n", 12, *options)
         assert json.loads(result.stdout)["sections"][0]["verdict"] == "earns its place"

@@ -129,7 +129,7 @@ def test_drafts_that_are_stored_keep_their_arm():
 
 
 def test_a_check_that_reaches_no_other_task_says_how_it_can(model, cli):
-    assert "add its rule to that task's `sections`" in cli(*DRAFT).stdout
+    assert "add the rule to that task's `sections`" in cli(*DRAFT).stdout
 
 
 @pytest.mark.parametrize(("name", "cost"), [("local", "$0."), ("anthropic:claude-sonnet-4-5", "$0.")])

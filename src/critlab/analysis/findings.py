@@ -110,10 +110,11 @@ class Findings:
         tested = [each for each in self.comparisons if each.p_looks is not None]
         if tested and self.looks.raises:
             figures = "; ".join(f"{each.arm}, {p_value(each.p_looks or 0)}" for each in tested)
+            advice = "Go by the corrected p, and next time use --until-settled (in Python, until=Settled())."
             yield (
                 "More attempts were added after a result could be seen, which gives luck more chances to look like an "
                 f"effect. Corrected for checking the result {tested[0].looks} times: {figures}. "
-                + ("" if self.looks.cap else "Go by the corrected p, and next time use --until-settled.")
+                + ("" if self.looks.cap else advice)
             ).strip()
         if tested and self.looks.cap and tested[0].looks > self.looks.cap:
             yield (

@@ -84,7 +84,7 @@ class GistChange:
     margin: float
 
     def __str__(self) -> str:
-        return f"{span(self.interval)} points, with {100 * self.margin:g} allowed"
+        return f"{span(self.interval)} points, where a loss of {100 * self.margin:g} is allowed"
 
 
 def gate(

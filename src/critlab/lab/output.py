@@ -49,6 +49,10 @@ def exiting_cleanly() -> Generator[None]:
         raise  # click ends quietly on this one
     except OSError as error:
         _exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}", BAD_INPUT)
+    except NotImplementedError as error:
+        if not str(error).startswith("TODO"):
+            raise
+        _exit(f"Error: {error} in the lab is not done yet. `critlab lab NAME --check DIR` gives a hint.", BAD_INPUT)
     except KeyboardInterrupt:
         _exit("Interrupted.", INCOMPLETE)
 

@@ -55,22 +55,31 @@ def result_blocks(job: Drafting, suite: DraftedSuite) -> Iterator[Block]:
         yield Table(["rule", "check", "tasks", "on other tasks too"], rows)
     if not all(found.rubric and found.rubric.when for _, found in usable):
         yield Paragraph(
-            "Only a rubric with a `when` can tell which other answers it bears on. To have any other check grade "
-            "another task, add its rule to that task's `sections`; `critlab run --dry-run` then says what it costs.",
+            'A check marked "no" grades only its own rule\'s tasks. To have it grade another task too, add the rule to '
+            "that task's `sections` in the suite.",
             "quiet",
         )
     if untested := [f"{each.rule.id}: {why}" for each in suite.rules if (why := each.why_untested)]:
         yield Heading("Rules that no task tests")
         yield Bullets(untested)
+        yield Paragraph("To test one, write a task that names it in `sections`, or draft with a stronger --model.")
     if commands := suite.path and len(usable) - len(live):
         yield Paragraph(f"\n{counted(commands, 'drafted command')} left commented out, for you to read.", "warning")
     if any(each.error for each in suite.rules):
         yield Paragraph("\nTo ask again where the model gave no reply, add --retry-na to the same command.", "warning")
     if lone := suite.path and sum(len(found.tasks) < 2 for found in live):
         yield Paragraph(f"\n{counted(lone, 'rule')} got one task, and `critlab improve` cuts none with under two.")
+    if short := suite.path and sum(2 <= len(found.tasks) < job.drafter.brief.tasks for found in live):
+        yield Paragraph(
+            f"\n{counted(short, 'rule')} got fewer than the {job.drafter.brief.tasks} tasks asked for: the model wrote "
+            "too few, or they repeated each other or gave the rule away. Write more, or try a stronger --model."
+        )
     if suite.path:
         folder = shlex.quote(str(job.folder.path))
-        yield Paragraph(f"\nNext: read the suite and mend it, then run `critlab run {folder} --model MODEL --dry-run`.")
+        yield Paragraph(
+            f"\nNext: read the suite and mend it, then run `critlab run {folder} --model MODEL --dry-run` to test the "
+            "whole file, or `critlab ablate` with --rules to test each rule."
+        )
 
 
 def result_json(job: Drafting, suite: DraftedSuite) -> dict[str, Any]:

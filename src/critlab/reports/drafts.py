@@ -24,7 +24,7 @@ WORDS: Words = {
     "changes": "After the first draft (95% intervals)",
     "changes_rows": "Failing drafts mended | Passing drafts broken | Revisions that lost a check | "
     "Failing drafts approved | Passing drafts approved | Tokens added per attempt | "
-    "Mended for 1,000 tokens | Broken for 1,000 tokens",
+    "Mended per 1,000 tokens | Broken per 1,000 tokens",
 }
 
 

@@ -300,7 +300,7 @@ def set_up(summary: Summary) -> Iterator[Block]:
 
 def limits(runs: Sequence[Run]) -> Iterator[Block]:
     if declared := list(dict.fromkeys(limit for run in runs for limit in run.about.limits)):
-        yield Heading("Limits, as stated by the experiment's authors")
+        yield Heading("Stated limits")
         yield Bullets(declared)
 
 

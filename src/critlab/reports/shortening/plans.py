@@ -24,9 +24,9 @@ def of_ablation(ablation: Ablation, plan: Plan, *, listed: bool = False) -> Iter
     tasks, trials, tested = len(experiment.tasks), experiment.trials, design.tested
     model, parts = ablation.full.record().facets.get("model"), counted(len(design.parts), design.unit)
     how = (
-        f"Screening {parts} of {design.arm}, a random half in each attempt"
+        f"Screening {parts} of the arm {design.arm}, a random half in each attempt"
         if design.screen
-        else f"Taking {len(tested)} of {parts} out of {design.arm}, one at a time"
+        else f"Taking {len(tested)} of {parts} out of the arm {design.arm}, one at a time"
     )
     yield Paragraph(f"{how}: {counted(tasks, 'task')}, {counted(trials, 'trial')} each, on {model}.", "strong")
     cost = estimate(plan.cost)
@@ -44,7 +44,8 @@ def of_ablation(ablation: Ablation, plan: Plan, *, listed: bool = False) -> Iter
     if short := [part for part in tested if 0 < len(part.tasks) * trials / (1 + design.screen) < pairs]:
         yield Paragraph(
             f"To show that a {design.unit} has no effect takes at least {pairs} attempts with it and {pairs} without, "
-            f"which {len(short)} of them won't get. `critlab improve` is the cheaper way to find what can go.",
+            f"and this plan has fewer for {counted(len(short), design.unit)}. It can still show that one matters. To "
+            "find what can go, `critlab improve` needs fewer attempts.",
             "quiet",
         )
     if listed:
@@ -78,9 +79,7 @@ def of_improvement(improvement: Improvement, plan: ImprovementPlan) -> Iterator[
     )
     for why, count in Counter(plan.untested.values()).most_common():
         ids = [id for id, own in plan.untested.items() if own == why]
-        yield Paragraph(
-            f"{counted(count, 'rule')} will stay, {'each ' * (count > 1)}since {why}: {some(ids)}.", "quiet"
-        )
+        yield Paragraph(f"A rule stays if {why}. That keeps {counted(count, 'rule')}: {some(ids)}.", "quiet")
     if plan.problem:
         return
     varies = plan.most_attempts > plan.attempts

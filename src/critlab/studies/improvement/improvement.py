@@ -222,10 +222,12 @@ class Improvement:
         if held * trials >= pairs:
             return None
         tasks = math.ceil(pairs / trials)
+        widest = next(points / 100 for points in range(1, 100) if fewest_pairs(points / 100) <= held * trials)
         return (
             f"Too few tasks: {held} held out, with {trials} trial{'s' * (trials > 1)} each, could not prove a margin "
             f"of {100 * self.margin:g} points even if every attempt passed. It takes at least {tasks} held-out tasks "
-            f"({2 * tasks} in all), or {math.ceil(pairs / held)} trials of each (-n), or a wider margin."
+            f"({2 * tasks} in all), or {math.ceil(pairs / held)} trials of each (-n), or --margin {widest:g}. Those "
+            "are the least that could do: if answers vary, it takes several times as many."
         )
 
     def _tasks(self, ids: Collection[str]) -> list[Task]:

@@ -101,9 +101,9 @@ class Search:
             made = await self._attempts([*self._cut, rule], rule.tasks, trials)
             low, high = _interval(pairs := pairs_of(rule, made))
             if high < 0:
-                return Decision(rule, "kept", "its tasks do worse without it")
+                return Decision(rule, "kept", "its tasks seem to do worse without it")
             if low > 0:
-                return Decision(rule, "cut", "its tasks do better without it")
+                return Decision(rule, "cut", "its tasks seem to do better without it")
             if _interval(pairs, _SURE_ENOUGH)[0] > -_WORTH_KEEPING:
                 return self._idle(rule, made)
         if Matches.of(at_worst(pairs)).difference > -_WORTH_KEEPING / 2:
