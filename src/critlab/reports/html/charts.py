@@ -9,7 +9,6 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import cycle, pairwise
-from typing import NamedTuple
 
 from markupsafe import Markup
 from matplotlib.axes import Axes
@@ -17,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
 from critlab.reports.decisions.findings import slice_name
-from critlab.reports.document import printable
+from critlab.reports.document import Effect, printable
 from critlab.reports.figures import passes, percent, signed_points, spanned
 from critlab.reports.html import svg
 from critlab.reports.html.parts import Chart
@@ -197,7 +196,7 @@ def rounds(summary: Summary) -> Chart:
 def slices(summary: Summary) -> Chart:
     several = len(summary.comparisons) > 1
     rows = [
-        Row(
+        Effect(
             slice_name(part, summary.slices) + f", {c.arm}" * several,
             c.conclusion,
             c.difference,
@@ -214,26 +213,19 @@ def slices(summary: Summary) -> Chart:
 
 
 def against_base(found: RunComparison) -> Chart:
-    rows = [Row(a.arm, a.gate or a.comparison.conclusion, a.comparison.difference, a.interval) for a in found.arms]
+    rows = [Effect(a.arm, a.gate or a.comparison.conclusion, a.comparison.difference, a.interval) for a in found.arms]
     return effects("Difference in pass rate", rows, "the base run", found.margin)
 
 
-def effects(title: str, rows: Sequence[Row], against: str, margin: float | None = None) -> Chart:
+def effects(title: str, rows: Sequence[Effect], against: str, margin: float | None = None) -> Chart:
     caption = "The diamond is the difference, in percentage points, and its bar is the 95% interval on these tasks."
     caption += " The dashed line is the margin: the largest fall that is accepted." * (margin is not None)
     caption += f" These are the first {_MOST_ROWS} of {len(rows):,}." * (len(rows) > _MOST_ROWS)
-    shown = rows[:_MOST_ROWS] or [Row("nothing is graded yet", "inconclusive", None, None)]
+    shown = rows[:_MOST_ROWS] or [Effect("nothing is graded yet", "inconclusive", None, None)]
     return Chart(title, _intervals(shown, against, margin), caption)
 
 
-class Row(NamedTuple):
-    name: str
-    result: str
-    difference: float | None
-    interval: tuple[float, float] | None
-
-
-def _intervals(rows: Sequence[Row], against: str, margin: float | None = None) -> Markup:
+def _intervals(rows: Sequence[Effect], against: str, margin: float | None = None) -> Markup:
     told = [
         signed_points(row.difference) + f", {row.result.replace('_', ' ')}" * (row.result != "inconclusive")
         for row in rows

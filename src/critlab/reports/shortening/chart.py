@@ -17,4 +17,4 @@ def of_effects(sections: Sequence[Section], title: str, against: str, margin: fl
 
     tables = (block for section in sections for block in section.blocks if isinstance(block, Table))
     effects = next((table.effects for table in tables if table.effects), ())
-    return charts.effects(title, [charts.Row(*effect) for effect in effects], against, margin)
+    return charts.effects(title, effects, against, margin)
